@@ -1,0 +1,1 @@
+"""Markov logic: syntax, grounding, inference and learning."""

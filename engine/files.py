@@ -1,0 +1,59 @@
+"""Reading text, and writing files that appear whole or not at all."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from relmark.engine.errors import InputError, Location
+
+
+def decode(data: bytes, file: str, first_line: int = 1) -> str:
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = first_line + data.count(b"\n", 0, error.start)
+        raise InputError("this is not UTF-8 text", Location(file, line), "Save the file as UTF-8.") from None
+
+
+def read_text(path: Path) -> str:
+    try:
+        return decode(path.read_bytes(), str(path))
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}", Location(str(path))) from None
+
+
+def refuse_overwriting(output: Path, inputs: Iterable[Path]) -> None:
+    """Stop before any work if `output` is one of the inputs, under whatever name."""
+    if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
+        raise InputError("is an input of this run", Location(str(output)), "Choose another output path.")
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a scratch path to write, which replaces `path` only if the block succeeds."""
+    if path.is_char_device() or path.is_fifo():  # /dev/stdout and its kin must not be replaced
+        yield path
+        return
+    target = path.resolve()
+    scratch = target.with_name(f".{target.name}.{os.getpid()}.partial")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        yield scratch
+        with scratch.open("rb+") as written:
+            os.fsync(written.fileno())
+        if target.exists():
+            scratch.chmod(target.stat().st_mode)
+        scratch.replace(target)
+    except OSError as error:
+        raise InputError(f"cannot be written: {error.strerror or error}", Location(str(path))) from None
+    finally:
+        if scratch.exists():
+            scratch.unlink()
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")

@@ -1,0 +1,118 @@
+"""Slow results, stored under a digest of everything that they depend on.
+
+A key never changes its value, so nothing goes stale. Each shard is a SQLite file: a killed run leaves
+whole entries, and runs can share a folder. What is damaged is dropped and computed again.
+"""
+
+from __future__ import annotations
+
+import sqlite3
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+import orjson
+import xxhash
+
+from relmark.engine.errors import InputError, Location
+
+T = TypeVar("T")
+
+SUFFIX = ".relmark-cache"
+_BUSY_SECONDS = 600  # writers hold the lock for one batch; this only ends a wait on a stuck process
+_KEYS_PER_QUERY = 900  # under SQLite's oldest limit on parameters
+_CREATE = "CREATE TABLE IF NOT EXISTS entry (key BLOB PRIMARY KEY, crc INTEGER, value BLOB)"
+_DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+
+
+def digest(*parts: object) -> bytes:
+    """A key for JSON-like values: strings, numbers, lists, tuples, dicts, dataclasses, bytes, arrays."""
+    return xxhash.xxh3_128_digest(orjson.dumps(parts, _plain, orjson.OPT_SERIALIZE_NUMPY))
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, bytes):
+        return xxhash.xxh3_128_hexdigest(value)
+    if isinstance(value, tuple):
+        return list(value)
+    raise TypeError(f"cannot digest a {type(value).__name__}")
+
+
+class Cache:
+    """A folder of shards, one for each kind of result. With no folder, nothing is kept."""
+
+    def __init__(self, folder: Path | None) -> None:
+        self.folder = folder
+
+    def each(
+        self,
+        shard: str,
+        version: object,
+        items: Sequence[T],
+        compute: Callable[[list[T]], Iterable[bytes]],
+        batch: int = 1024,
+    ) -> list[bytes]:
+        """One result an item. `compute` sees each distinct missing item once, `batch` at a time.
+
+        `version` is whatever else the results depend on, such as the model.
+        """
+        prefix = digest(version).hex()
+        keys = [digest(prefix, item) for item in items]
+        found = self.get(shard, keys)
+        missing = list({key: item for key, item in zip(keys, items, strict=True) if key not in found}.items())
+        for start in range(0, len(missing), batch):
+            part = dict(missing[start : start + batch])
+            computed = dict(zip(part, compute(list(part.values())), strict=True))
+            self.put(shard, computed)
+            found |= computed
+        return [found[key] for key in keys]
+
+    def one(self, shard: str, key: object, compute: Callable[[], bytes]) -> bytes:
+        return self.each(shard, None, [key], lambda _: [compute()])[0]
+
+    def get(self, shard: str, keys: Sequence[bytes]) -> dict[bytes, bytes]:
+        found = {}
+        if self.folder and keys:
+            with self._open(shard) as store:
+                store.execute(_CREATE)
+                for start in range(0, len(keys), _KEYS_PER_QUERY):
+                    part = keys[start : start + _KEYS_PER_QUERY]
+                    query = f"SELECT key, crc, value FROM entry WHERE key IN ({','.join('?' * len(part))})"
+                    for key, crc, value in store.execute(query, part):
+                        if isinstance(value, bytes) and crc == zlib.crc32(value, zlib.crc32(key)):
+                            found[key] = value
+        return found
+
+    def put(self, shard: str, entries: dict[bytes, bytes]) -> None:
+        if self.folder and entries:
+            rows = ((key, zlib.crc32(value, zlib.crc32(key)), value) for key, value in entries.items())
+            with self._open(shard) as store, store:
+                store.execute(_CREATE)
+                store.executemany("INSERT OR REPLACE INTO entry VALUES (?, ?, ?)", rows)
+
+    def sizes(self) -> dict[str, int]:
+        """Bytes on disk, by shard."""
+        files = sorted(self.folder.glob(f"*{SUFFIX}")) if self.folder else []
+        return {file.stem: file.stat().st_size for file in files}
+
+    def clear(self, shard: str) -> None:
+        assert self.folder
+        for ending in ("-journal", ""):
+            (self.folder / f"{shard}{SUFFIX}{ending}").unlink(missing_ok=True)
+
+    @contextmanager
+    def _open(self, shard: str) -> Iterator[sqlite3.Connection]:
+        assert self.folder
+        path = self.folder / f"{shard}{SUFFIX}"
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)  # entries hold the user's text
+            with closing(sqlite3.connect(path, timeout=_BUSY_SECONDS)) as store:
+                yield store
+        except (sqlite3.Error, OSError) as error:
+            if getattr(error, "sqlite_errorcode", -1) & 0xFF in _DAMAGED:
+                self.clear(shard)
+                return
+            hint = "Free some space, or choose another folder with --cache."
+            raise InputError(f"the cache cannot be used: {error}", Location(str(path)), hint) from None

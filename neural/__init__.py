@@ -1,0 +1,1 @@
+"""Neural evidence and rule discovery. It yields facts and rules; it never decides a label."""

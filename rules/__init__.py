@@ -1,0 +1,1 @@
+"""Shipped rule packs and relation schemas, as plain files."""
