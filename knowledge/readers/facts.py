@@ -1,0 +1,270 @@
+"""A knowledge base: triples from tables or N-Triples, and the names of their entities."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+from relmark.engine.errors import InputError, Location
+from relmark.knowledge.readers.formats.columns import HEAD_NAMES, TAIL_NAMES
+from relmark.knowledge.readers.ntriples import TYPE, is_ntriples, local_name, read_ntriples, short_names
+from relmark.knowledge.readers.sources import File, OnInvalid, open_sources, reject
+from relmark.knowledge.readers.tables import Table, find_columns, read_table
+from relmark.knowledge.readers.values import shown, split_list
+
+_ENDS = {
+    "head": (*HEAD_NAMES, "s", "source", "from", "node1", "entity"),
+    "tail": (*TAIL_NAMES, "o", "target", "to", "node2", "value"),
+}
+_TRIPLE_COLUMNS = {
+    "relation": (
+        "relation",
+        "predicate",
+        "rel",
+        "property",
+        "relationship",
+        "relation_name",
+        "r",
+        "p",
+        "label",
+    ),
+    **{
+        end: (*names, *(f"{n}_name" for n in names), *(f"{n}_label" for n in names))
+        for end, names in _ENDS.items()
+    },
+    **{f"{end}_id": tuple(f"{name}_id" for name in names) for end, names in _ENDS.items()},
+    **{
+        f"{end}_label": tuple(f"{n}_{x}" for n in names for x in ("name", "label"))
+        for end, names in _ENDS.items()
+    },
+    **{
+        f"{end}_aliases": tuple(f"{n}_{x}" for n in names for x in ("aliases", "alias"))
+        for end, names in _ENDS.items()
+    },
+}
+_NAME_COLUMNS = {
+    "id": ("id", "entity_id", "qid", "mid", "entity", "item"),
+    "name": ("name", "label", "entity_name", "names", "title", "item_label"),
+    "aliases": ("aliases", "alias", "alt_label", "alt_labels", "synonyms", "also_known_as"),
+}
+_NAMING = re.compile(r"name|(rdfs:|skos:pref)label|/type/object/name|type\.object\.name", re.I)
+_ALIASING = re.compile(r"alias(es)?|(skos:)?alt_?label|also[ _]known[ _]as|.common.topic.alias", re.I)
+_ID = re.compile(r"(wd:)?[QP]?\d+|(m\.|/m/|/guid/|_:)\w+")
+# How relations are spelt, from the surest sign to the weakest.
+_RELATION_SHAPES = (
+    re.compile(r"(wdt:)?P\d+|(/\w+){3}\S*|(per|org|dbo|dbp|rdfs?|skos):\S+"),
+    re.compile(r"[a-z].*"),
+    re.compile(r"[a-z]*(_[a-z]+)+|[a-z]+([A-Z][a-z]+)+|[A-Z]+(_[A-Z]+)+"),
+)
+_HEADER_HINT = "Add a first row that names the columns: head, relation and tail, or id and name."
+
+
+class Facts(NamedTuple):
+    """`names` has the entities that go by something other than their key, with the preferred name first."""
+
+    triples: list[tuple[str, str, str]]
+    names: dict[str, list[str]]
+
+
+def read_facts(source: Any, *, on_invalid: OnInvalid | None = None) -> Facts:
+    """Read tables of triples, tables of names and N-Triples, in any mix, as one knowledge base."""
+    collected, last = _Collected(on_invalid), "table"
+    for part in open_sources(source):
+        last = part.name
+        if isinstance(part, File) and is_ntriples(part):
+            collected.add_ntriples(part)
+        else:
+            collected.add_table(read_table(part, _is_header))
+    if collected.names and not collected.triples:
+        hint = "A fact has three columns: head, relation and tail."
+        raise InputError("this knowledge base has names but no facts", Location(last), hint)
+    return collected.facts()
+
+
+def _has(columns: list[str], names: tuple[str, ...]) -> bool:
+    return not set(columns).isdisjoint(names)
+
+
+def _is_triple_header(columns: list[str]) -> bool:
+    ends = sum(_has(columns, _TRIPLE_COLUMNS[end] + _TRIPLE_COLUMNS[f"{end}_id"]) for end in _ENDS)
+    if ends == 2:
+        return _has(columns, _TRIPLE_COLUMNS["relation"])
+    return len([*filter(None, columns)]) == 3 and _has(columns, ("relation", "predicate"))
+
+
+def _is_header(columns: list[str]) -> bool:
+    named = sum(_has(columns, names) for names in _NAME_COLUMNS.values())
+    both_ends = all(_has(columns, names[:1]) for names in _ENDS.values())
+    return _is_triple_header(columns) or named >= 2 or both_ends
+
+
+def _relation_column(rows: list[list[str]], place: Location) -> int:
+    """Which of three unnamed columns holds the relations: they look the part, or they repeat the most."""
+    columns = [{local_name(row[at]) for row in rows} for at in range(3)]
+    fewest = min(map(len, columns))
+    for shape in _RELATION_SHAPES:
+        fitting = [
+            at
+            for at in range(3)
+            if sum(bool(shape.fullmatch(v)) for v in columns[at]) >= 0.8 * len(columns[at])
+        ]
+        if len(fitting) == 1 and len(columns[fitting[0]]) <= 3 * fewest:
+            return fitting[0]
+    first, second, _ = sorted(range(3), key=lambda at: len(columns[at]))
+    if 2 * len(columns[first]) <= len(columns[second]) and (first == 1 or len(rows) >= 20):
+        return first
+    raise InputError(f"cannot tell which column of {shown(rows[0])} is the relation", place, _HEADER_HINT)
+
+
+@dataclass
+class _Collected:
+    on_invalid: OnInvalid | None
+    triples: list[tuple[str, str, str]] = field(default_factory=list)
+    names: dict[str, list[tuple[int, str]]] = field(default_factory=dict)
+    """Each name with its rank: 0 for a name, 1 for an alias, 2 for a name in another language."""
+
+    def add_ntriples(self, file: File) -> None:
+        ranks: dict[str, int | None] = {}
+        for subject, predicate, value, language in read_ntriples(file, self.on_invalid):
+            if predicate not in ranks:
+                name = local_name(predicate)
+                is_label = name == "prefLabel" or predicate.endswith("rdf-schema#label>")
+                ranks[predicate] = 0 if is_label else _rank(name)
+            if (rank := ranks[predicate]) is not None:
+                self._name(subject, value, rank if language.partition("-")[0] in ("", "en", "mul") else 2)
+            elif predicate != TYPE and not predicate.endswith(("#comment>", "schema.org/description>")):
+                self.triples.append((subject, predicate, value))
+
+    def add_table(self, table: Table) -> None:
+        if _is_triple_header(table.columns):
+            self._add_triples(table, _triple_columns(table))
+        elif len(at := find_columns(table, _NAME_COLUMNS)) >= 2:
+            key = at.pop("id") if "id" in at else at.pop("name")
+            for cells in self._rows(table, {"id": key}):
+                self._add_names(cells[key], cells, at.get("name"), at.get("aliases"))
+        elif table.header:
+            cause = f"the columns {shown(table.header)} are not head, relation and tail"
+            raise InputError(cause, table.place, "Rename them. A table of names has id and name.")
+        else:
+            self._add_unnamed(table)
+
+    def facts(self) -> Facts:
+        triples = self.triples
+        heads, relations, tails = ({triple[at] for triple in triples} for at in range(3))
+        entities = heads | tails
+        short, short_relation = short_names(entities | self.names.keys()), short_names(relations)
+        if short or short_relation:
+            triples = [(short.get(h, h), short_relation.get(r, r), short.get(t, t)) for h, r, t in triples]
+        ranked: dict[str, list[tuple[int, str]]] = {}
+        for entity, given in self.names.items():
+            ranked.setdefault(short.get(entity, entity), []).extend(given)
+        for entity in sorted(self.names.keys() | {e for e in entities if "_" in e or e in short}):
+            key, own = short.get(entity, entity), local_name(entity)
+            if not _ID.fullmatch(own) and all(rank for rank, _ in ranked.get(key, ())):
+                ranked.setdefault(key, []).append((0, own.replace("_", " ").strip() or own))
+        names = {key: _in_order(given) for key, given in ranked.items()}
+        return Facts(
+            list(dict.fromkeys(triples)), {key: all_ for key, all_ in names.items() if all_ != [key]}
+        )
+
+    def _add_unnamed(self, table: Table) -> None:
+        sample = list(islice(table.rows, 5000))
+        table.rows = chain(sample, table.rows)
+        rows = [_trimmed(cells) for _, cells, _ in sample if isinstance(cells, list)]
+        if (
+            triples := [row for row in rows if len(row) == 3]
+            if 2 * sum(len(row) == 3 for row in rows) >= len(rows)
+            else []
+        ):
+            relation = _relation_column(triples, table.place)
+            head, tail = (at for at in range(3) if at != relation)
+            self._add_triples(table, {"head": head, "relation": relation, "tail": tail})
+        elif all(len(row) == 2 or (len(row) > 2 and _ID.fullmatch(row[0])) for row in rows):
+            for key, name, *aliases in self._rows(table, {"id": 0, "name": 1}, ragged=True):
+                self._name(key, name, 0)
+                for alias in aliases:
+                    self._name(key, alias, 1)
+        else:
+            cause = f"a fact has three cells, but {shown(rows[0])} has {len(rows[0])}"
+            raise InputError(cause, table.place, f"Separate them with tabs or commas. {_HEADER_HINT}")
+
+    def _add_triples(self, table: Table, at: dict[str, int]) -> None:
+        head, relation, tail = at["head"], at["relation"], at["tail"]
+        named = [end for end in _ENDS if f"{end}_label" in at or f"{end}_aliases" in at]
+        ranks: dict[str, int | None] = {}
+        for cells in self._rows(table, {"head": head, "relation": relation, "tail": tail}):
+            name = cells[relation]
+            if name not in ranks:
+                ranks[name] = _rank(name)
+            # A band's `label` is a fact, and an id's is its name.
+            rank = 0 if name == "label" and _ID.fullmatch(cells[head]) else ranks[name]
+            if rank is None:
+                self.triples.append((cells[head], name, cells[tail]))
+            else:
+                self._name(cells[head], cells[tail], rank)
+            for end in named:
+                self._add_names(cells[at[end]], cells, at.get(f"{end}_label"), at.get(f"{end}_aliases"))
+
+    def _rows(self, table: Table, needed: dict[str, int], ragged: bool = False) -> Iterator[list[str]]:
+        """The rows that have each needed cell."""
+        width = len(table.header) or len(needed)
+        for line, cells, raw in table.rows:
+            if isinstance(cells, InputError):
+                error = cells
+            elif len(cells) == width and "" not in cells:
+                yield cells
+                continue
+            elif empty := [role for role, at in needed.items() if at >= len(cells) or not cells[at]]:
+                error = InputError(f"this row has no {empty[0]}")
+            elif any(cells[width:]) and not ragged:
+                error = InputError(
+                    f"this row has {len(_trimmed(cells))} cells, not {width}", hint=_HEADER_HINT
+                )
+            else:
+                yield cells
+                continue
+            reject(error, Location(table.place.file, line), raw, self.on_invalid)
+
+    def _add_names(self, key: str, cells: list[str], name: int | None, aliases: int | None) -> None:
+        if name is not None:
+            self._name(key, cells[name], 0)
+        for alias in split_list(cells[aliases]) if aliases is not None else ():
+            self._name(key, alias, 1)
+
+    def _name(self, entity: str, name: str, rank: int) -> None:
+        if name:
+            self.names.setdefault(entity, []).append((rank, name))
+
+
+def _triple_columns(table: Table) -> dict[str, int]:
+    """Where an end has both an id and a name, the id is its key."""
+    at = find_columns(table, _TRIPLE_COLUMNS)
+    for end in _ENDS:
+        if f"{end}_id" in at:
+            if end in at:
+                at[f"{end}_label"] = at[end]
+            at[end] = at[f"{end}_id"]
+    for end in _ENDS:  # person, relation, company: the other two columns, in order
+        if end not in at:
+            spare = [n for n, name in enumerate(table.columns) if name and n not in at.values()]
+            if not spare:
+                raise InputError(f"no column is named {end}", table.place, _HEADER_HINT)
+            at[end] = spare[0]
+    return at
+
+
+def _rank(relation: str) -> int | None:
+    return 0 if _NAMING.fullmatch(relation) else 1 if _ALIASING.fullmatch(relation) else None
+
+
+def _in_order(ranked: list[tuple[int, str]]) -> list[str]:
+    """Names in other languages are left out, unless there are no others."""
+    ranked = sorted(ranked, key=lambda entry: entry[0])
+    return list(dict.fromkeys(name for rank, name in ranked if rank < 2 or ranked[0][0] == 2))
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    return cells[: max((at + 1 for at, cell in enumerate(cells) if cell), default=0)]

@@ -1,0 +1,15 @@
+"""How much the readers take before they refuse. Each limit is far above what real data sets need."""
+
+from types import MappingProxyType
+
+LIMITS = MappingProxyType(
+    {
+        "line": 16_000_000,  # characters in a line, or in one row of a JSON document
+        "expansion": 200,  # times its own size that a compressed file may grow; text grows 3 to 10 times
+        "expansion_floor": 64_000_000,  # bytes below which any growth is allowed
+        "archive_members": 100_000,  # files in a zip archive
+        "json_depth": 200,  # levels of nesting in a row; deeper rows could not be written back
+        "rows_above_header": 20,  # titles and notes above a table, not counting comments and blank lines
+        "pairs": 10_000,  # pairs of mentions that one row may name
+    }
+)
