@@ -83,4 +83,6 @@ def cached_parses(parser: Parser, texts: Sequence[str], cache: Cache) -> list[Pa
     entries = cache.each("parses", (parser.name, parser.version), texts, compute, _BATCH)
     if done:
         report(task, total, total)
-    return [Parse._make([*columns, list(map(tuple, names))]) for *columns, names in map(orjson.loads, entries)]
+    return [
+        Parse._make([*columns, list(map(tuple, names))]) for *columns, names in map(orjson.loads, entries)
+    ]

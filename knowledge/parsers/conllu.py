@@ -125,7 +125,9 @@ def _parse(text: str, tokens: list[_Token]) -> Parse:
         if not _HEAD.fullmatch(word.head) or (word.head != "_" and int(word.head) > len(words)):
             raise InputError(f"the head {word.head!r} is not a word of this sentence", word.location)
         if word.deprel == "pobj":
-            hint = "Store parses in Universal Dependencies, or let relmark parse the text with --parser spacy."
+            hint = (
+                "Store parses in Universal Dependencies, or let relmark parse the text with --parser spacy."
+            )
             raise InputError("'pobj' is not an arc of Universal Dependencies", word.location, hint)
     spans = list(_spans(text, tokens))
     marks = [_ENTITY.search(word.misc) or _ENTITY.search(row.misc) for row, parts in tokens for word in parts]

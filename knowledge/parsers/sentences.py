@@ -26,8 +26,8 @@ _OPENERS = frozenset(
 # characters lets the search skip the rest of the text quickly.
 _BREAK = re.compile(
     r"""[.!?\n](?:(?<=\n)[^\S\n]*+\n
-    | (?<!\n)(?P<closers>(?:["'”’)\]]|\ ''(?=\ )|\ -RRB-){0,4})
-      (?=\s++(?:[-"'`“‘(\[\ ]|-LRB-){0,8}?(?P<next>[^\W\d_]\w*+\.?|\d)))""",
+    | (?<!\n)(?P<closers>(?:["'”’)\]]|\ ''(?=\ )|\ -RRB-){0,4}+)
+      (?=\s++(?:["'`“‘(\[\ ]|-LRB-){0,8}+(?P<next>[^\W\d_]\w*+\.?|\d)))""",
     re.VERBOSE,
 )
 _LAST_WORD = re.compile(r"[\w.]*\Z")

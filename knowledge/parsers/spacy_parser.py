@@ -15,7 +15,7 @@ from relmark.knowledge.parsers.words import Words, parse_in_pieces
 
 if TYPE_CHECKING:
     from spacy.language import Language
-    from spacy.tokens import Doc
+    from spacy.tokens import Doc, Token
 
 MODELS = ("en_core_web_lg", "en_core_web_md", "en_core_web_sm")  # the best first
 _BATCH = 64  # sentences: larger batches take more memory and are no faster
@@ -65,15 +65,29 @@ def _spaces(words: Words) -> list[bool]:
     """Whether a space follows each word in ordinary print. The model reads these, and learned from print."""
     spaces = []
     quoted = False
-    for form, following, end, start in zip(words.forms, words.forms[1:], words.ends, words.starts[1:], strict=False):
+    for form, following, end, start in zip(
+        words.forms, words.forms[1:], words.ends, words.starts[1:], strict=False
+    ):
         quoted ^= form == '"'
-        glued = form in _NO_SPACE_AFTER or following in _NO_SPACE_BEFORE or (quoted and '"' in (form, following))
+        glued = (
+            form in _NO_SPACE_AFTER or following in _NO_SPACE_BEFORE or (quoted and '"' in (form, following))
+        )
         spaces.append(end < start and not glued)
     return [*spaces, False]
 
 
+def _lemma(token: Token) -> str:
+    """After "did", "to" or "will" a verb is its own lemma. spaCy makes "did not found" a form of "find"."""
+    bare = token.tag_ in ("VBD", "VBN", "VB") and any(
+        helper.dep_ == "aux" and (helper.tag_ in ("TO", "MD") or helper.lemma_ == "do")
+        for helper in token.lefts
+    )
+    bare = bare and not any(helper.lemma_ in ("be", "have", "get") for helper in token.lefts)
+    return token.lower_ if bare and not token.lower_.endswith("ed") else token.lemma_.lower()
+
+
 def _read(doc: Doc, words: Words) -> Parse:
-    lemmas = ["co-" * _is_joint(form) + token.lemma_.lower() for form, token in zip(words.forms, doc, strict=True)]
+    lemmas = ["co-" * _is_joint(form) + _lemma(token) for form, token in zip(words.forms, doc, strict=True)]
     tags = [token.pos_ for token in doc]
     # spaCy's names take in a leading "the" and a trailing "'s", which no knowledge base does.
     names = [

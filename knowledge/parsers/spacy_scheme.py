@@ -101,8 +101,8 @@ def _name_modifiers(tree: _Tree) -> None:
             tree.arcs[word] = "acl"
         elif arc == "aux" and tree.lemmas[word] == "to":
             tree.arcs[word] = "mark"
-        elif arc == "acl" and tree.arcs[head] != "acl" and not of_noun:
-            tree.arcs[word] = "advcl"
+            if tree.arcs[head] == "relcl":  # "a place to live" has no relative clause in UD
+                tree.arcs[head] = "acl"
 
 
 def _flatten_conjuncts(tree: _Tree) -> None:

@@ -23,7 +23,9 @@ from relmark.knowledge.progress import log
 _PROCESSORS = ("pos", "lemma", "depparse", "ner")
 _INDEX_URL = "https://raw.githubusercontent.com/stanfordnlp/stanza-resources/main"
 _CONNECT_SECONDS = 3
-_HOW_TO_DOWNLOAD = """Run python -c "import stanza; stanza.download('en')" when online, or use --parser spacy."""
+_HOW_TO_DOWNLOAD = (
+    """Run python -c "import stanza; stanza.download('en')" when online, or use --parser spacy."""
+)
 
 
 def _resources_version() -> str:
@@ -49,7 +51,10 @@ def _model_files(folder: Path) -> dict[Path, str]:
         for processor, package in english["packages"]["default"].items():
             if processor in _PROCESSORS:
                 needs = english[processor][package].get("dependencies", [])
-                for kind, name in [(processor, package), *((need["model"], need["package"]) for need in needs)]:
+                for kind, name in [
+                    (processor, package),
+                    *((need["model"], need["package"]) for need in needs),
+                ]:
                     files[folder / "en" / kind / f"{name}.pt"] = processor
     except (OSError, ValueError, KeyError):
         return {}

@@ -27,7 +27,9 @@ class StoredParser:
 
     def parse(self, texts: Sequence[str]) -> list[Parse]:
         if missing := [text for text in dict.fromkeys(texts) if _key(text) not in self._parses]:
-            hint = f"Sentences without a parse: {len(missing)}. Add them, or use a parser instead of this file."
+            hint = (
+                f"Sentences without a parse: {len(missing)}. Add them, or use a parser instead of this file."
+            )
             *first, last = [f"has no parse of {text[:200]!r}" for text in missing[:_MAX_REPORTED]]
             where = Location(self._file)
             raise InputErrors([*(InputError(cause, where) for cause in first), InputError(last, where, hint)])
@@ -48,7 +50,9 @@ def _key(text: str) -> str:
 def _respaced(stored: str, parse: Parse, text: str) -> Parse:
     if stored == text:
         return parse
-    old, new = ([at for at, character in enumerate(each) if not character.isspace()] for each in (stored, text))
+    old, new = (
+        [at for at, character in enumerate(each) if not character.isspace()] for each in (stored, text)
+    )
     moved = dict(zip(old, new, strict=True))
     return parse._replace(
         starts=[moved[start] for start in parse.starts],

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from relmark.knowledge.parse import Parse
 
 # Raise this when any file of this package changes what a text is parsed to: cached parses depend on it.
-REVISION = 1
+REVISION = 2
 
 ARCS = frozenset(
     "acl advcl advmod amod appos aux case cc ccomp clf compound conj cop csubj dep det discourse dislocated "

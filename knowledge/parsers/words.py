@@ -4,8 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
+from relmark.knowledge.lexicon.morphology import FUNCTION_WORDS, readings
+from relmark.knowledge.lexicon.table import is_name
 from relmark.knowledge.parse import Parse
 from relmark.knowledge.parsers.sentences import ABBREVIATIONS, CAPITALISED
 from relmark.knowledge.text import unescape
@@ -50,7 +54,26 @@ def split_words(text: str) -> Words:
         words.starts.append(start)
         words.ends.append(found.end())
         words.forms.append(found[0][:_MAX_WORD_LENGTH])
-    return words
+    return words._replace(forms=_recased(words.forms)) if plain.islower() else words
+
+
+def _recased(forms: list[str]) -> list[str]:
+    """Give lower-cased text its capitals back, as the models lean on them: what is no common word is a name."""
+    recased = [form if _is_common(form) else form.title() for form in forms]
+    for at, pair in enumerate(pairwise(forms)):
+        if is_name(*pair) and FUNCTION_WORDS.isdisjoint(pair):
+            recased[at : at + 2] = map(str.title, pair)
+    return [recased[0].title(), *recased[1:]]
+
+
+@lru_cache(maxsize=2**16)
+def _is_common(form: str) -> bool:
+    last = form.rpartition("-")[2]
+    return (
+        not form[0].isalpha()
+        or form == "n't"
+        or (form != "i" and (last in FUNCTION_WORDS or bool(readings(last))))
+    )
 
 
 def parse_in_pieces(texts: Sequence[str], parse: Callable[[list[Words]], list[Parse]]) -> list[Parse]:
@@ -59,7 +82,9 @@ def parse_in_pieces(texts: Sequence[str], parse: Callable[[list[Words]], list[Pa
     pieces = [list(_pieces(words)) for words in sentences]
     every_piece = [piece for parts in pieces for piece in parts]
     parses = iter(parse(every_piece) if every_piece else [])
-    return [_join(words, [next(parses) for _ in parts]) for words, parts in zip(sentences, pieces, strict=True)]
+    return [
+        _join(words, [next(parses) for _ in parts]) for words, parts in zip(sentences, pieces, strict=True)
+    ]
 
 
 def _pieces(words: Words) -> Iterator[Words]:

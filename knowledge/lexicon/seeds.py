@@ -1,0 +1,79 @@
+"""The verbs and nouns that a relation's own name, aliases and description give away."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from relmark.knowledge.lexicon import table
+from relmark.knowledge.lexicon.morphology import DETERMINERS, FUNCTION_WORDS, PREPOSITIONS, readings
+from relmark.knowledge.schema import Relation
+from relmark.knowledge.text import fold
+
+# Words that describe any relation, or stand in any sentence.
+GENERAL = frozenset(
+    [
+        *(f"{verb}.v" for verb in "appear apply associate be become come do get give go have know".split()),
+        *(f"{verb}.v" for verb in "make put refer relate say see take use".split()),
+        *(
+            f"{noun}.n"
+            for noun in "entity first group human individual item kind list location object one organisation "
+            "organization people person place property relation second statement subject tail thing time type "
+            "value way year".split()
+        ),
+    ]
+)
+_ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\{\w*\}")
+_TOKEN = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)?|[,/]")
+_RELATIVES = frozenset({"who", "that", "which", "where", "whose", "this"})  # what follows describes the head
+_BEFORE_A_VERB = frozenset({"who", "that", "which", "to", "subject"})
+
+
+def seeds(relation: Relation) -> dict[str, str]:
+    """Each seed, such as `found.v`, and where it is written."""
+    # "/people/person/children" and "per:children" begin with a namespace.
+    name = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.split("[/:#]", relation.name.rstrip("/"))[-1])
+    # What follows a description's first sentence is advice on using the relation, often about other ones.
+    description = re.split(r";|\.\s+[A-Z]", _ASIDE.sub(" ", relation.description))[0]
+    name = re.sub(r"(?<!\b[Cc]o)-", ",", name)  # "Cause-Effect" names two things
+    phrases = [(name, "name"), *((alias, f'alias "{alias}"') for alias in relation.aliases)]
+    found: dict[str, str] = {}
+    for phrase, source in [*phrases, (description, "description")]:
+        for word in _content_words(_TOKEN.findall(fold(_ASIDE.sub(" ", phrase)))):
+            found.setdefault(word, source)
+    return found
+
+
+def _content_words(tokens: list[str]) -> Iterator[str]:
+    """Every verb, and the nouns that head the opening phrase: "owner" alone in "owner of a ship"."""
+    words = [_tagged(*window) for window in zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False)]
+    words = ["" if word in GENERAL else word for word in words]
+    named = closed = False
+    for token, word, following in zip(tokens, words, [*words[1:], ""], strict=False):
+        closed = closed or token in _RELATIVES or (named and token in PREPOSITIONS)
+        if word.endswith(".v"):
+            yield word
+        elif word.endswith(".n") and not closed and not following.endswith(".n"):
+            named = True
+            yield word
+
+
+def _tagged(before: str, token: str, after: str) -> str:
+    """The token's likeliest lemma and part of speech, from its neighbours and from how words are used."""
+    if token in FUNCTION_WORDS or len(token) < 3:
+        return ""
+    if token.startswith("co-"):
+        word = _tagged(before, token[3:], after)
+        return word and "co-" + word
+    found = readings(token)
+    nouns, verbs = ([word for word in found if word.endswith(pos)] for pos in (".n", ".v"))
+    if not found or (verbs and verbs[0] in ("be.v", "have.v", "do.v")):
+        return f"{token}.n" if not found and len(token) > 3 and "-" not in token else ""
+    inflected = [verb for verb in verbs if verb[:-2] != token]
+    if nouns and (after == "of" or before == "of" or (not after and before in DETERMINERS)):
+        return min(nouns, key=lambda noun: not table.uses(noun))
+    if verbs and (before in _BEFORE_A_VERB or (inflected and (after in PREPOSITIONS or not nouns))):
+        return verbs[0]
+    if nouns and found[0] in verbs and not (inflected and not before):
+        return nouns[0]
+    return found[0]
