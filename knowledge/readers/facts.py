@@ -9,57 +9,24 @@ from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from relmark.engine.errors import InputError, Location
-from relmark.knowledge.readers.formats.columns import HEAD_NAMES, TAIL_NAMES
+from relmark.knowledge.progress import log
+from relmark.knowledge.readers.fact_columns import (
+    ENDS,
+    HEADER_HINT,
+    NAME_COLUMNS,
+    is_header,
+    is_triple_header,
+    relation_column,
+    triple_columns,
+)
 from relmark.knowledge.readers.ntriples import TYPE, is_ntriples, local_name, read_ntriples, short_names
 from relmark.knowledge.readers.sources import File, OnInvalid, open_sources, reject
 from relmark.knowledge.readers.tables import Table, find_columns, read_table
 from relmark.knowledge.readers.values import shown, split_list
 
-_ENDS = {
-    "head": (*HEAD_NAMES, "s", "source", "from", "node1", "entity"),
-    "tail": (*TAIL_NAMES, "o", "target", "to", "node2", "value"),
-}
-_TRIPLE_COLUMNS = {
-    "relation": (
-        "relation",
-        "predicate",
-        "rel",
-        "property",
-        "relationship",
-        "relation_name",
-        "r",
-        "p",
-        "label",
-    ),
-    **{
-        end: (*names, *(f"{n}_name" for n in names), *(f"{n}_label" for n in names))
-        for end, names in _ENDS.items()
-    },
-    **{f"{end}_id": tuple(f"{name}_id" for name in names) for end, names in _ENDS.items()},
-    **{
-        f"{end}_label": tuple(f"{n}_{x}" for n in names for x in ("name", "label"))
-        for end, names in _ENDS.items()
-    },
-    **{
-        f"{end}_aliases": tuple(f"{n}_{x}" for n in names for x in ("aliases", "alias"))
-        for end, names in _ENDS.items()
-    },
-}
-_NAME_COLUMNS = {
-    "id": ("id", "entity_id", "qid", "mid", "entity", "item"),
-    "name": ("name", "label", "entity_name", "names", "title", "item_label"),
-    "aliases": ("aliases", "alias", "alt_label", "alt_labels", "synonyms", "also_known_as"),
-}
 _NAMING = re.compile(r"name|(rdfs:|skos:pref)label|/type/object/name|type\.object\.name", re.I)
 _ALIASING = re.compile(r"alias(es)?|(skos:)?alt_?label|also[ _]known[ _]as|.common.topic.alias", re.I)
 _ID = re.compile(r"(wd:)?[QP]?\d+|(m\.|/m/|/guid/|_:)\w+")
-# How relations are spelt, from the surest sign to the weakest.
-_RELATION_SHAPES = (
-    re.compile(r"(wdt:)?P\d+|(/\w+){3}\S*|(per|org|dbo|dbp|rdfs?|skos):\S+"),
-    re.compile(r"[a-z].*"),
-    re.compile(r"[a-z]*(_[a-z]+)+|[a-z]+([A-Z][a-z]+)+|[A-Z]+(_[A-Z]+)+"),
-)
-_HEADER_HINT = "Add a first row that names the columns: head, relation and tail, or id and name."
 
 
 class Facts(NamedTuple):
@@ -77,46 +44,13 @@ def read_facts(source: Any, *, on_invalid: OnInvalid | None = None) -> Facts:
         if isinstance(part, File) and is_ntriples(part):
             collected.add_ntriples(part)
         else:
-            collected.add_table(read_table(part, _is_header))
+            collected.add_table(read_table(part, is_header))
     if collected.names and not collected.triples:
         hint = "A fact has three columns: head, relation and tail."
         raise InputError("this knowledge base has names but no facts", Location(last), hint)
+    if not collected.triples:
+        log.warning("%s holds no facts", last)
     return collected.facts()
-
-
-def _has(columns: list[str], names: tuple[str, ...]) -> bool:
-    return not set(columns).isdisjoint(names)
-
-
-def _is_triple_header(columns: list[str]) -> bool:
-    ends = sum(_has(columns, _TRIPLE_COLUMNS[end] + _TRIPLE_COLUMNS[f"{end}_id"]) for end in _ENDS)
-    if ends == 2:
-        return _has(columns, _TRIPLE_COLUMNS["relation"])
-    return len([*filter(None, columns)]) == 3 and _has(columns, ("relation", "predicate"))
-
-
-def _is_header(columns: list[str]) -> bool:
-    named = sum(_has(columns, names) for names in _NAME_COLUMNS.values())
-    both_ends = all(_has(columns, names[:1]) for names in _ENDS.values())
-    return _is_triple_header(columns) or named >= 2 or both_ends
-
-
-def _relation_column(rows: list[list[str]], place: Location) -> int:
-    """Which of three unnamed columns holds the relations: they look the part, or they repeat the most."""
-    columns = [{local_name(row[at]) for row in rows} for at in range(3)]
-    fewest = min(map(len, columns))
-    for shape in _RELATION_SHAPES:
-        fitting = [
-            at
-            for at in range(3)
-            if sum(bool(shape.fullmatch(v)) for v in columns[at]) >= 0.8 * len(columns[at])
-        ]
-        if len(fitting) == 1 and len(columns[fitting[0]]) <= 3 * fewest:
-            return fitting[0]
-    first, second, _ = sorted(range(3), key=lambda at: len(columns[at]))
-    if 2 * len(columns[first]) <= len(columns[second]) and (first == 1 or len(rows) >= 20):
-        return first
-    raise InputError(f"cannot tell which column of {shown(rows[0])} is the relation", place, _HEADER_HINT)
 
 
 @dataclass
@@ -139,9 +73,9 @@ class _Collected:
                 self.triples.append((subject, predicate, value))
 
     def add_table(self, table: Table) -> None:
-        if _is_triple_header(table.columns):
-            self._add_triples(table, _triple_columns(table))
-        elif len(at := find_columns(table, _NAME_COLUMNS)) >= 2:
+        if is_triple_header(table.columns):
+            self._add_triples(table, triple_columns(table))
+        elif len(at := find_columns(table, NAME_COLUMNS)) >= 2:
             key = at.pop("id") if "id" in at else at.pop("name")
             for cells in self._rows(table, {"id": key}):
                 self._add_names(cells[key], cells, at.get("name"), at.get("aliases"))
@@ -179,7 +113,7 @@ class _Collected:
             if 2 * sum(len(row) == 3 for row in rows) >= len(rows)
             else []
         ):
-            relation = _relation_column(triples, table.place)
+            relation = relation_column(triples, table.place)
             head, tail = (at for at in range(3) if at != relation)
             self._add_triples(table, {"head": head, "relation": relation, "tail": tail})
         elif all(len(row) == 2 or (len(row) > 2 and _ID.fullmatch(row[0])) for row in rows):
@@ -189,11 +123,11 @@ class _Collected:
                     self._name(key, alias, 1)
         else:
             cause = f"a fact has three cells, but {shown(rows[0])} has {len(rows[0])}"
-            raise InputError(cause, table.place, f"Separate them with tabs or commas. {_HEADER_HINT}")
+            raise InputError(cause, table.place, f"Separate them with tabs or commas. {HEADER_HINT}")
 
     def _add_triples(self, table: Table, at: dict[str, int]) -> None:
         head, relation, tail = at["head"], at["relation"], at["tail"]
-        named = [end for end in _ENDS if f"{end}_label" in at or f"{end}_aliases" in at]
+        named = [end for end in ENDS if f"{end}_label" in at or f"{end}_aliases" in at]
         ranks: dict[str, int | None] = {}
         for cells in self._rows(table, {"head": head, "relation": relation, "tail": tail}):
             name = cells[relation]
@@ -218,10 +152,11 @@ class _Collected:
                 yield cells
                 continue
             elif empty := [role for role, at in needed.items() if at >= len(cells) or not cells[at]]:
-                error = InputError(f"this row has no {empty[0]}")
+                hint = "" if table.header else 'If it is a title, start it with "# ".'
+                error = InputError(f"this row has no {empty[0]}", hint=hint)
             elif any(cells[width:]) and not ragged:
                 error = InputError(
-                    f"this row has {len(_trimmed(cells))} cells, not {width}", hint=_HEADER_HINT
+                    f"this row has {len(_trimmed(cells))} cells, not {width}", hint=HEADER_HINT
                 )
             else:
                 yield cells
@@ -237,23 +172,6 @@ class _Collected:
     def _name(self, entity: str, name: str, rank: int) -> None:
         if name:
             self.names.setdefault(entity, []).append((rank, name))
-
-
-def _triple_columns(table: Table) -> dict[str, int]:
-    """Where an end has both an id and a name, the id is its key."""
-    at = find_columns(table, _TRIPLE_COLUMNS)
-    for end in _ENDS:
-        if f"{end}_id" in at:
-            if end in at:
-                at[f"{end}_label"] = at[end]
-            at[end] = at[f"{end}_id"]
-    for end in _ENDS:  # person, relation, company: the other two columns, in order
-        if end not in at:
-            spare = [n for n, name in enumerate(table.columns) if name and n not in at.values()]
-            if not spare:
-                raise InputError(f"no column is named {end}", table.place, _HEADER_HINT)
-            at[end] = spare[0]
-    return at
 
 
 def _rank(relation: str) -> int | None:

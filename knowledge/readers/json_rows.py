@@ -13,6 +13,8 @@ from relmark.engine.errors import InputError, Location
 from relmark.knowledge.readers.limits import LIMITS
 from relmark.knowledge.readers.sources import File, Frame, Row
 
+FENCE = re.compile(r"```\w*\s*")  # around data that was pasted from a chat or a README
+
 _OPENING = re.compile(r"""\s*(\[\s*(\{|\[|"[^\n]*"\s*[,\]]|\]\s*\Z)|\{\s*["'}])""")
 _SPACE = re.compile(r"[ \t\r\n]*")
 
@@ -40,7 +42,7 @@ def json_members(file: File) -> Iterator[Row]:
 def _lines(file: File) -> Iterator[Row]:
     name = file.name
     for number, line in enumerate(file.lines(), 1):
-        if not line.isspace():
+        if line[:1] == "{" or (line.strip() and not FENCE.fullmatch(line)):
             yield Location(name, number), _parse(line), line
 
 
@@ -62,7 +64,7 @@ def _deeper(value: Any, limit: int) -> bool:
 
 
 def _copies(frame: Frame) -> Iterator[Row]:
-    """Going through JSON leaves the caller's rows alone, and turns NaN, arrays and dates into plain values."""
+    """Going through JSON leaves the caller's rows alone, and makes NaN, arrays and dates plain values."""
     for number, value in enumerate(frame.values, 1):
         place = Location(frame.name, number)
         try:

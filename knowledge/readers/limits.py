@@ -10,6 +10,7 @@ LIMITS = MappingProxyType(
         "archive_members": 100_000,  # files in a zip archive
         "json_depth": 200,  # levels of nesting in a row; deeper rows could not be written back
         "rows_above_header": 20,  # titles and notes above a table, not counting comments and blank lines
+        "occurrences": 100_000,  # places in one text to search for a name that has no offsets
         "pairs": 10_000,  # pairs of mentions that one row may name
     }
 )

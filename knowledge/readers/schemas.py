@@ -46,7 +46,9 @@ def read_schema(source: Any) -> Schema:
     faults = list(_column_faults(table, at))
     settings = _settings(table, faults)
     null, relations = settings.get("null"), dict[str, Relation]()
-    for line, cells, _ in table.rows if "relation" in at else ():
+    for line, cells, raw in table.rows if "relation" in at else ():
+        if raw.startswith("#"):
+            continue
         try:
             relation = _relation(cells, at, bool(table.header))
             if relation.name in relations:
@@ -74,10 +76,12 @@ def schema_text(schema: Schema) -> str:
     if schema.null is not None:
         out.write(f"# null: {schema.null}\n")
     writer = csv.writer(out, delimiter="\t", lineterminator="\n")
+    quoter = csv.writer(out, delimiter="\t", lineterminator="\n", quoting=csv.QUOTE_ALL)
     writer.writerow(_COLUMNS)
     for r in schema.relations.values():
         lists = (r.aliases, r.head_types, r.tail_types, r.hypotheses, r.indicators, r.vetoes)
-        writer.writerow([r.name, r.description, *map(join_list, lists)])
+        cells = [r.name, r.description, *map(join_list, lists)]
+        (quoter if r.name.startswith("#") or "\r" in "".join(cells) else writer).writerow(cells)
     return out.getvalue()
 
 

@@ -11,7 +11,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path, PurePath
@@ -118,8 +118,11 @@ class File:
             yield text
 
     def _check(self, text: str, line: int) -> None:
-        # NUL is valid UTF-8, but only UTF-16 and binary files have it.
-        decode(text.encode(errors="surrogateescape").replace(b"\0", b"\xff"), self.name, line)
+        decode(text.encode(errors="surrogateescape"), self.name, line)
+        if "\0" in text:
+            place = Location(self.name, line + text.count("\n", 0, text.index("\0")))
+            hint = "Save the file as UTF-8 text, without NULs."
+            raise InputError("there is a NUL character here, as in UTF-16 and binary files", place, hint)
 
 
 @dataclass
@@ -213,9 +216,7 @@ def _parquet_rows(file: File) -> Iterator[Any]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    with ExitStack() as stack:
-        stack.enter_context(_reading(file.name, pa.ArrowException, ValueError, OverflowError))
-        stream = stack.enter_context(file.binary())
+    with _reading(file.name, pa.ArrowException, ValueError, OverflowError), file.binary() as stream:
         table = pq.ParquetFile(stream if stream.seekable() else io.BytesIO(stream.read()))
         for batch in table.iter_batches(4096, use_threads=False):
             yield from batch.to_pylist()
@@ -223,9 +224,10 @@ def _parquet_rows(file: File) -> Iterator[Any]:
 
 @contextmanager
 def _reading(name: str, *also: type[Exception]) -> Iterator[None]:
+    faults: tuple[type[Exception], ...] = (*_UNREADABLE, *also)
     try:
         yield
-    except (*_UNREADABLE, *also) as error:
+    except faults as error:
         reason = getattr(error, "strerror", None) or f"it is damaged or cut short ({error})"
         raise InputError(f"cannot be read: {reason}", Location(name)) from None
 

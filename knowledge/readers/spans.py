@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from relmark.engine.errors import InputError
+from relmark.knowledge.readers.limits import LIMITS
 from relmark.knowledge.readers.values import shown
 from relmark.knowledge.text import fold
 
@@ -59,6 +60,9 @@ def token_span(tokens: list[str], span: Span) -> Span:
 def occurrences(text: str, name: str) -> list[Span]:
     """Where a name stands as whole words: as it is spelt or, failing that, as nearly so as can be."""
     for plain, spelling in _spellings(text, name):
+        if plain.count(spelling) > LIMITS["occurrences"]:
+            cause = f"{shown(name)} stands more than {LIMITS['occurrences']:,} times in the text"
+            raise InputError(cause, hint="Give its offsets.")
         spans, start = [], plain.find(spelling) if spelling.strip() else -1
         while start >= 0:
             if _is_whole(text, start, start + len(spelling)):

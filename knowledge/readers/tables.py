@@ -5,13 +5,13 @@ from __future__ import annotations
 import csv
 import re
 from collections import Counter, deque
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import Any
 
 from relmark.engine.errors import InputError, Location
-from relmark.knowledge.readers.json_rows import is_json, json_rows
+from relmark.knowledge.readers.json_rows import FENCE, is_json, json_rows
 from relmark.knowledge.readers.limits import LIMITS
 from relmark.knowledge.readers.sources import File, Frame
 from relmark.knowledge.readers.values import join_list
@@ -62,12 +62,12 @@ def read_table(
     if top and (stated := re.fullmatch(r'"?sep=(.)"?\W*', top[0], re.I)) and stated[1] not in '"\0':
         delimiters, top = stated[1], ["", *top[1:]]
     filled = [(number, line) for number, line in enumerate(top, 1) if line.strip(delimiters + ' "')]
-    data = [(number, line) for number, line in filled if not line.lstrip('" ').startswith("#")]
+    data = [(number, line) for number, line in filled if not line.lstrip('" ').startswith(("#", "```"))]
     number, delimiter, header = _find_header(data, filled, delimiters, is_header)
     if not header:
         delimiter = _likeliest([line for _, line in data[:200]], delimiters)
         # A row of data may start with "#", but a comment has no further cells.
-        rows = (n for n, line in filled if (n, line) in data[:1] or line[1:2] != " " and delimiter in line)
+        rows = (n for n, line in filled if (n, line) in data[:1] or (line[1:2] != " " and delimiter in line))
         number = next(rows, len(top) + 1) - 1
     notes = [(n, line.strip(delimiter + ' "')) for n, line in filled if n < number + (not header)]
     table = Table(Location(source.name, number + (not header)), header, iter(()), notes)
@@ -95,9 +95,9 @@ def _find_header(
         for number, line in commented + data[: LIMITS["rows_above_header"] + 1]:
             cells = [cell.strip() for cell in _loosely(line, delimiter)]
             width = sum(map(bool, cells))
-            if width > len([*filter(None, best[2])]) and (width > widest or width == 1 == widest):
-                if is_header([column_name(cell) for cell in cells]):
-                    best = number, delimiter, cells
+            fits = width > sum(map(bool, best[2])) and (width > widest or width == 1 == widest)
+            if fits and is_header([column_name(cell) for cell in cells]):
+                best = number, delimiter, cells
             widest = max(widest, width)
     if len(best[2]) == 1 and len(delimiters) > 1:
         return best[0], "\t", best[2]
@@ -144,7 +144,7 @@ class _Splitter:
             if '"' in raw:
                 cut, raw = self._quoted(raw, put_back, lines)
                 if cut is None:
-                    hint = 'Close it, and write a quote inside a quoted cell as "".'
+                    hint = f'Close it within {csv.field_size_limit():,} characters, and write a quote in it as "".'
                     yield number, InputError("a quoted cell does not end where it should", hint=hint), raw
                     continue
             else:
@@ -152,7 +152,9 @@ class _Splitter:
             cells = [*map(str.strip, cut)]
             if not any(cells) or cells == header:
                 continue
-            if raw.startswith("# ") and not any(cells[1:]) and not verbatim:
+            if raw[0] in "#`" and (
+                FENCE.fullmatch(raw) or (raw[1:2] == " " and raw[0] == "#" and not verbatim)
+            ):
                 continue
             if width and len(cells) != width:
                 if any(cells[width:]):
@@ -228,7 +230,7 @@ def _cell(value: Any) -> str:
     return "" if value is None else str(value).strip()
 
 
-def find_columns(table: Table, synonyms: dict[str, tuple[str, ...]]) -> dict[str, int]:
+def find_columns(table: Table, synonyms: Mapping[str, tuple[str, ...]]) -> dict[str, int]:
     """The position of each role, under the first of its names that the header has."""
     columns, found = table.columns, {}
     for role, names in synonyms.items():

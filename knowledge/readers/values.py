@@ -9,7 +9,7 @@ from relmark.engine.errors import InputError
 
 T = TypeVar("T")
 
-_KINDS = {str: "text", list: "a list", dict: "an object"}
+_KINDS: dict[type, str] = {str: "text", list: "a list", dict: "an object"}
 _YES = ("true", "yes", "y", "1", "1.0", "t", "correct")
 _NO = ("false", "no", "n", "0", "0.0", "f", "incorrect", "wrong")
 

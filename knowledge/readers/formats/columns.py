@@ -22,7 +22,17 @@ from relmark.knowledge.records import Record
 HEAD_NAMES = ("head", "h", "subject", "subj", "entity1", "entity_1", "e1", "head_entity", "arg1")
 TAIL_NAMES = ("tail", "t", "object", "obj", "entity2", "entity_2", "e2", "tail_entity", "arg2")
 
-_TEXT_NAMES = ("text", "sentence", "sent", "sentences", "content", "body", "document", "paragraph")
+_TEXT_NAMES = (
+    "text",
+    "sentence",
+    "sent",
+    "sentence_text",
+    "sentences",
+    "content",
+    "body",
+    "document",
+    "paragraph",
+)
 _PARTS = {"name": ("", "_name", "_text", "_word", "_mention"), "pos": ("_pos", "_span")}
 _PARTS |= {part: (f"_{part}",) for part in ("start", "end", "type", "id")}
 _ROLES = {
@@ -90,9 +100,11 @@ def _convert(row: Any, place: Location) -> list[Record]:
         role: _unpacked(given[role]) if role == "token" else given[role] for role in given if "." not in role
     }
     text = fields.get("text")
-    if isinstance(text, str) and TAG.search(text):
+    if text is None and "token" not in fields:
+        raise InputError("the text is empty")
+    if isinstance(text, str) and TAG.search(text) and given.keys().isdisjoint(("h.start", "h.pos")):
         fields |= untag(text)
-    elif not any(role.startswith(("h.", "t.")) for role in roles):
+    elif not _has_mentions(roles):
         rest = without(row, roles.get("text", ""), roles.get("id", ""))
         if text is None and isinstance(fields.get("token"), list):
             text = " ".join(map(str, fields["token"]))
@@ -107,6 +119,12 @@ def _convert(row: Any, place: Location) -> list[Record]:
     if "probability" in fields:
         record.fields["probability"] = _probability(fields["probability"])
     return [record]
+
+
+def _has_mentions(roles: dict[str, str]) -> bool:
+    """A `subject` with no object is just a column, as in a table of e-mails. A lone `head` is a slip."""
+    ends = {role[0]: column_name(column) for role, column in roles.items() if "." in role}
+    return len(ends) == 2 or any(name not in ("subject", "object", "t") for name in ends.values())
 
 
 def _entity(given: dict[str, Any], key: str) -> dict[str, Any]:
@@ -131,8 +149,10 @@ def _unpacked(cell: Any) -> Any:
         return cell
 
 
-def _probability(value: Any) -> float:
+def _probability(value: Any) -> float | None:
     text = str(value).strip().replace(",", ".")
+    if text.lower() in ("nan", "na", "n/a"):
+        return None
     try:
         return float(text[:-1]) / 100 if text.endswith("%") else float(text)
     except ValueError:

@@ -13,7 +13,7 @@ from relmark.knowledge.readers.values import integer, label, strings, typed
 from relmark.knowledge.records import Record
 
 PREDICTED = "relmark"
-"""The key in a task's data that holds the exported row, as Label Studio may export predictions as ids only."""
+"""The key in a task's data that keeps what was predicted: Label Studio may export only predictions' ids."""
 
 _Links = dict[tuple[Span, Span], list[str]]
 
@@ -34,7 +34,7 @@ def _convert(task: Any, place: Location) -> list[Record]:
     finished = [annotation for annotation in annotations if not annotation.get("was_cancelled")]
     if annotations and not finished:
         return []
-    final = max(reversed(finished), key=lambda a: bool(a.get("ground_truth")), default={})
+    final: dict[str, Any] = max(reversed(finished), key=lambda a: bool(a.get("ground_truth")), default={})
     shown = _objects([final.get("prediction"), *_objects(task.get("predictions"))[::-1], exported])
     entities: dict[Span, dict[str, Any]] = {}
     predicted = _links(next((p for p in shown if p.get("result")), {}), entities)

@@ -22,7 +22,7 @@ FREEBASE_ID = re.compile(r"(m\.|/m/|/guid/)\w+")
 
 
 def candidate(row: dict[str, Any], place: Location) -> Record:
-    """The record of a row in OpenNRE's shape. The row becomes its `fields`, with any missing offsets added."""
+    """The record of a row in OpenNRE's shape. The row becomes its `fields`, with missing offsets added."""
     text, tokens = row.get("text"), None
     if "token" in row or "tokens" in row or type(text) is not str:
         text, tokens = _sentence(row)
@@ -140,10 +140,13 @@ def _add_labels(record: Record, row: dict[str, Any]) -> None:
         raise InputError("this verdict names no relation")
 
 
-FORMAT = Format(
-    "opennre",
-    lambda row, place: (candidate(row if type(row) is dict else typed(row, dict, "a row"), place),),
-    knows_row=lambda row: (
-        ("h" in row or "t" in row) and not row.keys().isdisjoint(("text", "token", "tokens"))
-    ),
-)
+def _knows(row: dict[str, Any]) -> bool:
+    has_mention = isinstance(row.get("h"), dict) or isinstance(row.get("t"), dict)
+    return has_mention and not row.keys().isdisjoint(("text", "token", "tokens"))
+
+
+def _convert(row: Any, place: Location) -> tuple[Record]:
+    return (candidate(row if type(row) is dict else typed(row, dict, "a row"), place),)
+
+
+FORMAT = Format("opennre", _convert, knows_row=_knows)

@@ -13,8 +13,6 @@ from relmark.knowledge.readers.spans import token_starts
 from relmark.knowledge.readers.values import integer, strings, typed
 from relmark.knowledge.records import Record
 
-_ENTITY_TYPES = {"PERSON": "PER", "ORGANIZATION": "ORG", "LOCATION": "LOC", "MISC": "MISC"}
-
 
 def _convert(row: Any, place: Location) -> list[Record]:
     row = typed(row, dict, "a row")
@@ -26,7 +24,7 @@ def _convert(row: Any, place: Location) -> list[Record]:
             cause = f"`{role}_start` and `{role}_end` ({start}, {last}) do not fit the {len(tokens)} tokens"
             raise InputError(cause, hint="TACRED's offsets count tokens from 0, and include the end.")
         entities[key] = {"name": " ".join(tokens[start : last + 1]), "pos": [start, last + 1]}
-        if kind := row.get(f"{role}_type"):
+        if (kind := row.get(f"{role}_type")) not in (None, "", "O"):
             entities[key]["type"] = kind
     record = candidate(without(row, "text", "tokens") | {"token": tokens} | entities, place)
     if all(row.get(key) for key in ("stanford_head", "stanford_deprel", "stanford_pos")):
@@ -49,8 +47,10 @@ def _parse(row: dict[str, Any], tokens: list[str]) -> Parse:
     starts = token_starts(tokens)
     ends = [start + len(token) for start, token in zip(starts, tokens, strict=True)]
     runs = ((kind, list(run)) for kind, run in groupby(range(len(tokens)), kinds.__getitem__))
-    entities = [(starts[run[0]], ends[run[-1]], _ENTITY_TYPES[k]) for k, run in runs if k in _ENTITY_TYPES]
-    return from_columns(starts, ends, [token.lower() for token in tokens], tags, heads, arcs, entities)
+    entities = [(starts[run[0]], ends[run[-1]], kind) for kind, run in runs]
+    return from_columns(starts, ends, tokens, tags, heads, arcs, entities)
 
 
-FORMAT = Format("tacred", _convert, knows_row=lambda row: "subj_start" in row and "token" in " ".join(row))
+FORMAT = Format(
+    "tacred", _convert, knows_row=lambda row: "subj_start" in row and ("token" in row or "tokens" in row)
+)

@@ -25,7 +25,7 @@ def _knows(file: File) -> bool:
 def _rows(file: File) -> Iterator[Row]:
     path = Path(file.name).with_name("label.json")
     members = json_members(File.at(path)) if path.is_file() else iter(())
-    names = dict(member for _, member, _ in members if isinstance(member, tuple))
+    names: dict[str, Any] = dict(member for _, member, _ in members if isinstance(member, tuple))
     for place, member, raw in json_members(file):
         yield place, member if isinstance(member, InputError) else (*member, names), raw
 

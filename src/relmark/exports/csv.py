@@ -1,0 +1,13 @@
+"""One label a row, for a spreadsheet. An output named .tsv gets tabs."""
+
+from __future__ import annotations
+
+from typing import IO
+
+from relmark.exports.flat import flat_rows, write_delimited
+from relmark.exports.labels import Job
+
+
+def write(job: Job, stream: IO[bytes]) -> None:
+    with flat_rows(job.labels) as (columns, rows):
+        write_delimited(columns, rows, stream, "\t" if job.out.suffix.lower() == ".tsv" else ",")

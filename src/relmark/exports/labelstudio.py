@@ -1,0 +1,58 @@
+"""Label Studio's tasks, one for each candidate, with the labels as predictions and a labelling interface."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import IO, Any
+from xml.sax.saxutils import quoteattr
+
+from relmark.exports.labels import Job, Label, present, write_array
+from relmark.knowledge.readers.formats.labelstudio import PREDICTED
+
+_INTERFACE = """\
+<View>
+  <Relations choice="multiple">
+{relations}  </Relations>
+  <Labels name="label" toName="text">
+{types}  </Labels>
+  <Text name="text" value="$text"/>
+</View>
+"""
+
+
+def write(job: Job, stream: IO[bytes]) -> None:
+    relations: set[str] = set()
+    types: set[str] = set()
+
+    def tasks() -> Iterator[dict[str, Any]]:
+        for labels in job.candidates():
+            relations.update(label.relation for label in labels if not label.is_null)
+            types.update(_types(labels[0]))
+            yield _task(labels)
+
+    write_array(tasks(), stream)
+    job.companions[job.out.with_name(f"{job.out.stem}.interface.xml")] = _INTERFACE.format(
+        relations="".join(f"    <Relation value={quoteattr(name)}/>\n" for name in sorted(relations)),
+        types="".join(f"    <Label value={quoteattr(name)}/>\n" for name in sorted(types)),
+    )
+
+
+def _types(label: Label) -> tuple[str, str]:
+    return label.head.type or "HEAD", label.tail.type or "TAIL"
+
+
+def _task(labels: list[Label]) -> dict[str, Any]:
+    best = labels[0]
+    result: list[dict[str, Any]] = []
+    for key, (start, end, *_), kind in zip("ht", (best.head, best.tail), _types(best), strict=True):
+        value = {"start": start, "end": end, "text": best.text[start:end], "labels": [kind]}
+        result.append({"id": key, "from_name": "label", "to_name": "text", "type": "labels", "value": value})
+    if relations := [label.relation for label in labels if not label.is_null]:
+        link = {"type": "relation", "from_id": "h", "to_id": "t", "direction": "right", "labels": relations}
+        result.append(link)
+    exported = {"h": best.entity("h"), "t": best.entity("t"), "result": result}
+    exported |= present(null=best.relation if best.is_null else None)
+    return {
+        "data": present(id=best.id, text=best.text) | {PREDICTED: exported},
+        "predictions": [{"model_version": "relmark", "result": result} | present(score=best.probability)],
+    }

@@ -1,0 +1,13 @@
+"""The answer file of SemEval-2010 Task 8's scorer: an id and one relation on each line."""
+
+from __future__ import annotations
+
+from typing import IO
+
+from relmark.exports.labels import Job
+
+
+def write(job: Job, stream: IO[bytes]) -> None:
+    for number, (best, *_) in enumerate(job.candidates(), 1):
+        cells = (number if best.id is None else best.id, "Other" if best.is_null else best.relation)
+        stream.write("\t".join(" ".join(str(cell).split()) for cell in cells).encode() + b"\n")

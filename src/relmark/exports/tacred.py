@@ -1,0 +1,43 @@
+"""TACRED's JSON: tokens, and offsets that include their end."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left, bisect_right
+from itertools import pairwise
+from typing import IO, Any
+
+from relmark.exports.labels import Job, Label, present, write_array
+from relmark.knowledge.readers.spans import token_starts
+
+_TOKEN = re.compile(r"-[LlRr][RrSsCc][Bb]-|['’]s\b|``|''|\w+(?:[-.&/\u0300-\u036f]+\w+)*[\u0300-\u036f]*|\S")
+
+
+def write(job: Job, stream: IO[bytes]) -> None:
+    write_array((_row(label, number) for number, label in enumerate(job.labels, 1)), stream)
+
+
+def _row(label: Label, number: int) -> dict[str, Any]:
+    tokens, starts = _tokens(label)
+    row = {
+        "id": number if label.id is None else label.id,
+        "relation": "no_relation" if label.is_null else label.relation,
+        "token": tokens,
+    }
+    for role, mention in (("subj", label.head), ("obj", label.tail)):
+        found = label.text[mention.start : mention.end]
+        row[f"{role}_start"] = bisect_right(starts, mention.end - len(found.lstrip())) - 1
+        row[f"{role}_end"] = bisect_left(starts, mention.end) - 1
+        row[f"{role}_type"] = mention.type or "O"
+    if label.tokens:
+        row |= {key: value for key, value in label.fields.items() if key.startswith("stanford_")}
+    return row | present(probability=label.probability)
+
+
+def _tokens(label: Label) -> tuple[list[str], list[int]]:
+    """The row's own tokens; or else words, cut so that each mention is a run of whole tokens."""
+    if tokens := label.tokens:
+        return tokens, token_starts(tokens)
+    cuts = sorted({0, *label.head[:2], *label.tail[:2], len(label.text)})
+    found = [word for start, end in pairwise(cuts) for word in _TOKEN.finditer(label.text, start, end)]
+    return [word[0] for word in found], [word.start() for word in found]

@@ -1,0 +1,60 @@
+"""The facts that the labels state, each with the sentences that support it."""
+
+from __future__ import annotations
+
+from typing import IO, Any
+
+from relmark.exports.flat import write_delimited
+from relmark.exports.labels import Job, present, write_lines
+from relmark.knowledge.readers import read_facts
+
+_COLUMNS = ("head", "relation", "tail", "head_name", "tail_name", "new")
+
+
+def write(job: Job, stream: IO[bytes]) -> None:
+    """JSON lines with a fact on each or, for an output named .csv or .tsv, a row for each sentence."""
+    facts = _facts(job)
+    if job.kb is not None:
+        _mark_new(facts, job.kb)
+    if delimiter := {".csv": ",", ".tsv": "\t"}.get(job.out.suffix.lower()):
+        rows = (
+            [*map(fact.get, _COLUMNS), sentence.get("probability"), sentence.get("id"), sentence["text"]]
+            for fact in facts
+            for sentence in fact["sentences"]
+        )
+        write_delimited([*_COLUMNS, "probability", "sentence_id", "sentence"], rows, stream, delimiter)
+    else:
+        write_lines(facts, stream)
+
+
+def _facts(job: Job) -> list[dict[str, Any]]:
+    """The likeliest first. Sentences are not independent evidence, so a fact counts only its best."""
+    facts: dict[tuple[str, str, str], dict[str, Any]] = {}
+    for label in job.labels:
+        if not label.is_null:
+            head, tail = (
+                label.entity("h").get("id", label.head.name),
+                label.entity("t").get("id", label.tail.name),
+            )
+            fact = {"head": head, "relation": label.relation, "tail": tail}
+            fact |= {"head_name": label.head.name, "tail_name": label.tail.name, "sentences": []}
+            sentence = present(id=label.id, text=label.text, probability=label.probability)
+            facts.setdefault((head, label.relation, tail), fact)["sentences"].append(sentence)
+    for fact in facts.values():
+        fact["sentences"].sort(key=_doubt)
+        fact |= present(probability=fact["sentences"][0].get("probability"))
+    return sorted(facts.values(), key=_doubt)
+
+
+def _doubt(row: dict[str, Any]) -> float:
+    return -float(row.get("probability", 0))
+
+
+def _mark_new(facts: list[dict[str, Any]], source: Any) -> None:
+    from relmark.knowledge.kb import KnowledgeBase
+
+    kb = KnowledgeBase(read_facts(source), types={})
+    known = set(kb.facts.triples)
+    for fact in facts:
+        by_id = (fact["head"], fact["relation"], fact["tail"]) in known
+        fact["new"] = not (by_id or kb.holds(fact["head_name"], fact["relation"], fact["tail_name"]))
