@@ -1,0 +1,85 @@
+from .convergence import Convergence
+from .database import Database
+from .db_file import atom_texts, database_text, parse_database, read_database, write_database
+from .errors import InputError, InputErrors, Location
+from .explanation import COMPETITION, coupled_effects
+from .formula_parser import parse_formula
+from .ground_rules import GroundRules
+from .grounding import ground
+from .inference import Marginals, infer
+from .learning import DEFAULT_SPREAD, complete_predicates, fit, learn, learned_program
+from .mln_file import parse_program, read_program
+from .network import Network
+from .program import Declaration, Program, Rule
+from .queries import bindings, implied
+from .syntax import (
+    And,
+    Atom,
+    Constant,
+    Count,
+    Equal,
+    Exists,
+    ForAll,
+    Formula,
+    Iff,
+    Implies,
+    Not,
+    Or,
+    Term,
+    Variable,
+    atoms,
+    free_variables,
+    map_atoms,
+    map_terms,
+)
+
+__all__ = [
+    "COMPETITION",
+    "DEFAULT_SPREAD",
+    "And",
+    "Atom",
+    "Constant",
+    "Convergence",
+    "Count",
+    "Database",
+    "Declaration",
+    "Equal",
+    "Exists",
+    "ForAll",
+    "Formula",
+    "GroundRules",
+    "Iff",
+    "Implies",
+    "InputError",
+    "InputErrors",
+    "Location",
+    "Marginals",
+    "Network",
+    "Not",
+    "Or",
+    "Program",
+    "Rule",
+    "Term",
+    "Variable",
+    "atom_texts",
+    "atoms",
+    "bindings",
+    "complete_predicates",
+    "coupled_effects",
+    "database_text",
+    "fit",
+    "free_variables",
+    "ground",
+    "implied",
+    "infer",
+    "learn",
+    "learned_program",
+    "map_atoms",
+    "map_terms",
+    "parse_database",
+    "parse_formula",
+    "parse_program",
+    "read_database",
+    "read_program",
+    "write_database",
+]

@@ -1,0 +1,149 @@
+"""Exact inference for components whose gates all count one and the same group of atoms.
+
+Such gates see only how many members are true. The weight of each count is built up a binary tree by
+convolution. These sequences are log-concave, so each sum is confined to a window of about sqrt(n) terms
+around its largest: the whole costs n^1.5 in log space, where an FFT would lose the tails that matter.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from relmark.engine.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    groups,
+    log_sum_exp,
+    offsets_of,
+    owners,
+    ranges,
+    shares,
+    sums,
+)
+from relmark.engine.circuit import Circuit
+from relmark.engine.closed_form import softmax
+
+_MEMBERS_AT_ONCE = 1 << 14  # bounds the memory of a batch
+
+
+def is_one_group(circuit: Circuit) -> Bools:
+    """For each component: do its gates all count the same atoms, one of each variable, with one sign each?"""
+    of_variable, of_gate = circuit.components
+    size = len(of_variable)
+    n_variables, n_gates = np.bincount(of_variable, minlength=size), np.bincount(of_gate, minlength=size)
+    nodes, component = circuit.inputs >> 1, of_gate[circuit.gate_of_input]
+    fits = n_gates > 0
+    fits[of_gate[circuit.fan_in != n_variables[of_gate]]] = False
+    fits[component[(nodes >= circuit.n_atoms) | (np.bincount(nodes)[nodes] != n_gates[component])]] = False
+    fits[component[(circuit.inputs ^ circuit.inputs[circuit.offsets[circuit.gate_of_input]]) & 1 == 1]] = (
+        False
+    )
+    return fits
+
+
+def count_batches(circuit: Circuit, wanted: Bools) -> Iterator[CountBatch]:
+    """The wanted components, in batches of about equal size."""
+    _, of_gate = circuit.components
+    gates = np.flatnonzero(wanted[of_gate])
+    gates = gates[np.argsort(of_gate[gates], kind="stable")]
+    levels = np.ceil(np.log2(circuit.fan_in[gates])).astype(np.int64)
+    for same_size in groups(levels):
+        width, alike = 1 << int(levels[same_size[0]]), gates[same_size]
+        place = np.unique(of_gate[alike], return_inverse=True)[1]
+        for chunk in groups(place * width // _MEMBERS_AT_ONCE):
+            components, gate_starts = np.unique(of_gate[alike[chunk]], return_index=True)
+            leads = alike[chunk][gate_starts]
+            members = circuit.inputs[ranges(circuit.offsets[leads], circuit.fan_in[leads])] >> 1
+            part, nodes = circuit.part(circuit.variable_of[members], alike[chunk])
+            yield CountBatch(components, part, nodes, gate_starts, width)
+
+
+@dataclass(frozen=True, eq=False)
+class CountBatch:
+    components: Ints
+    part: Circuit  # variables and gates both in the order of their groups
+    nodes: Ints
+    gate_starts: Ints
+    width: int  # leaves of the tree
+
+    def solve(self, theta: Floats, required: Ints) -> tuple[Floats, Floats]:
+        """The log-partition of each group, and the expected feature of each of `nodes`."""
+        part, sizes = self.part, self.part.fan_in[self.gate_starts]
+        theta, required, n_groups = theta[self.nodes], required[self.nodes], len(sizes)
+        members = part.inputs[ranges(part.offsets[self.gate_starts], sizes)] >> 1
+        group = owners(sizes)
+
+        scores, none = part.state_scores(theta, required)
+        on, others = scores[members], scores.copy()
+        others[members] = -np.inf
+        off, given_off = softmax(others, none, part.starts)
+        surely_on = off == -np.inf
+        base = sums(group, np.where(surely_on, on, off), n_groups)
+        # Members are spread evenly over the leaves, so that the halves of every convolution are equally short.
+        leaf = (np.arange(len(group)) - offsets_of(sizes)[group]) * self.width // sizes[group]
+        fields = np.full((n_groups, self.width), -np.inf)
+        fields[group, leaf] = np.where(surely_on, -np.inf, on - np.where(surely_on, 0.0, off))
+        by_count, tree = _count_weights(fields, int(sizes.max()))
+
+        gates, owner = (
+            np.arange(len(part.thresholds))[:, None],
+            owners(np.diff([*self.gate_starts, len(part.fan_in)])),
+        )
+        counts = np.bincount(group[surely_on], minlength=n_groups)[owner, None] + np.arange(by_count.shape[1])
+        negated = part.inputs[part.offsets[gates]] & 1
+        features = part.feature(gates, np.where(negated, part.fan_in[gates] - counts, counts))
+        broken = required[part.n_atoms + gates] == (features == 0)
+        potentials = np.where(broken, -np.inf, theta[part.n_atoms + gates] * features)
+        by_count = by_count + np.add.reduceat(potentials, self.gate_starts)
+        log_total = log_sum_exp(by_count, 1)
+        chances = shares(by_count, log_total)
+
+        is_on = _leaf_marginals(chances, tree).reshape(fields.shape)[group, leaf] + surely_on
+        expected = given_off * (1 - is_on)[part.variable_of]
+        expected[members] = is_on
+        return base + log_total[:, 0], np.append(expected, (chances[owner] * features).sum(1))
+
+
+def _count_weights(fields: Floats, most: int) -> tuple[Floats, list[tuple[Floats, Ints, Ints, int]]]:
+    """The log-weight of each count of true leaves, and for each level how a count splits between halves."""
+    weights, tree, width = np.stack([np.zeros(fields.size), fields.ravel()], axis=1), [], fields.shape[1]
+    while width > 1:
+        width //= 2
+        left, right, length = weights[0::2], weights[1::2], weights.shape[1]
+        totals = np.arange(min(2 * length - 1, -(-most // width) + 1))
+        reach = int(2.5 * length**0.5) + 5  # seven standard deviations of the split, at their widest
+        window = min(length, 2 * reach + 1)
+        start = np.zeros((1, len(totals)), np.int64)
+        if window < length:
+            start = np.clip(_likeliest_split(left, right)[:, : len(totals)] - reach, 0, length - window)
+        from_left = start[:, :, None] + np.arange(window)
+        from_right = totals[:, None] - from_left
+        from_right[(from_right < 0) | (from_right >= length)] = length  # the padding, which is impossible
+        rows = np.arange(len(left))[:, None, None] * 2 * (length + 1)
+        from_left, from_right = rows + from_left, rows + length + 1 + from_right
+        padded = np.column_stack([weights, np.full(len(weights), -np.inf)]).ravel()
+        terms = padded[from_left] + padded[from_right]
+        total = log_sum_exp(terms, 2)
+        tree.append((shares(terms, total), from_left, from_right, length))
+        weights = total[:, :, 0]
+    return weights, tree
+
+
+def _likeliest_split(left: Floats, right: Floats) -> Ints:
+    """For concave sequences, the best split of each total takes the steepest steps first."""
+    with np.errstate(invalid="ignore"):
+        steps = np.hstack([np.diff(left), np.diff(right)])  # NaN past the possible counts, which sorts last
+    goes_left = np.argsort(-steps, axis=1, kind="stable") < left.shape[1] - 1
+    return np.column_stack([np.zeros(len(left), np.int64), np.cumsum(goes_left, axis=1)])
+
+
+def _leaf_marginals(chances: Floats, tree: list[tuple[Floats, Ints, Ints, int]]) -> Floats:
+    for split, from_left, from_right, length in reversed(tree):
+        joint, size = (chances[:, :, None] * split).ravel(), 2 * len(chances) * (length + 1)
+        halves = sums(from_left.ravel(), joint, size) + sums(from_right.ravel(), joint, size)
+        chances = halves.reshape(-1, length + 1)[:, :length]
+    return chances[:, 1]
