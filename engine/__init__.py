@@ -1,6 +1,6 @@
 """Markov logic: syntax, grounding, inference and learning.
 
-Text becomes a `Program` and a `Database`; `ground` joins them into a `Network`; `infer` and `fit` work on that.
+Text becomes a `Program` and a `Database`, which `ground` joins into a `Network` for `infer` and `fit`.
 Names load on first use, so that importing `relmark.engine.errors` stays instant.
 """
 

@@ -54,7 +54,7 @@ class Sampler:
         )
 
     def start(self, seed: Sequence[int], number: int) -> Chain:
-        """A chain that keeps the hard rules. Chains 0 and 1 start at opposite extremes, and others at random."""
+        """A chain that keeps the hard rules. Chains 0 and 1 start at opposite extremes, others at random."""
         circuit, model, random = self.circuit, self.model, np.random.default_rng([*seed, number])
         sizes = np.diff(model.options.starts)
         step = {0: sizes - 1, 1: 0}.get(number, random.integers(sizes))

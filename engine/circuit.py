@@ -4,7 +4,7 @@ Atoms and gates are *nodes*, atoms first. A *literal* is `2 * node`, or that plu
 Each node has a feature, and a world's log-weight is the sum of feature times `theta` over the nodes:
 
 - an atom's feature is its truth;
-- a gate's is whether at least `threshold` of its inputs are true, which covers every connective and quantifier;
+- a gate's is whether at least `threshold` of its inputs are true, which covers all of logic;
 - a gate with the threshold `SPLIT` has the number of pairs of its inputs that disagree.
 
 Atoms are grouped into *variables*, of which exactly one atom is true, or at most one if it is `optional`.
@@ -185,7 +185,7 @@ class Gates:
         return self.any_of([forward ^ 1, backward ^ 1], len(left)) ^ 1
 
     def finish(self, roots: Ints) -> tuple[Ints, Ints, Ints, Ints]:
-        """The thresholds, sizes and inputs of the gates that the roots depend on, and the roots renumbered."""
+        """The thresholds, sizes and inputs of the gates that the roots need, and the roots renumbered."""
         thresholds, sizes, inputs = (joined(batch[field] for batch in self._made) for field in range(3))
         if not len(sizes):
             return thresholds, sizes, inputs, roots

@@ -8,7 +8,7 @@ from relmark.engine.arrays import Floats, Ints, shares
 
 
 def softmax(scores: Floats, none: Floats, starts: Ints) -> tuple[Floats, Floats]:
-    """The log-partition of each run of scores together with its `none` score, and each score's probability."""
+    """The log-partition of each run of scores with its `none` score, and each score's probability."""
     if len(scores) == starts[-1] == len(none):
         log_total = np.logaddexp(scores, none)
         return log_total, shares(scores, log_total)

@@ -45,7 +45,8 @@ class Convergence:
         )
 
     def __str__(self) -> str:
+        verdict = "converged" if self.met else "NOT converged"
         return (
-            f"{self.atoms:,} atoms sampled by {self.sampler} in {self.sweeps:,} sweeps: standard error at most "
-            f"{self.standard_error:.4f}, R-hat {self.r_hat:.3f} ({'converged' if self.met else 'NOT converged'})"
+            f"{self.atoms:,} atoms sampled by {self.sampler} in {self.sweeps:,} sweeps: "
+            f"standard error at most {self.standard_error:.4f}, R-hat {self.r_hat:.3f} ({verdict})"
         )

@@ -83,7 +83,7 @@ class CountBatch:
         off, given_off = softmax(others, none, part.starts)
         surely_on = off == -np.inf
         base = sums(group, np.where(surely_on, on, off), n_groups)
-        # Members are spread evenly over the leaves, so that the halves of every convolution are equally short.
+        # Members are spread evenly over the leaves, so that both halves of a convolution are short.
         leaf = (np.arange(len(group)) - offsets_of(sizes)[group]) * self.width // sizes[group]
         fields = np.full((n_groups, self.width), -np.inf)
         fields[group, leaf] = np.where(surely_on, -np.inf, on - np.where(surely_on, 0.0, off))

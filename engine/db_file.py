@@ -1,4 +1,4 @@
-"""Reading and writing `.db` files: `P(A)` is true, `!P(A)` false, `?P(A)` unknown and `0.7 P(A)` real-valued."""
+"""`.db` files: `P(A)` is true, `!P(A)` false, `?P(A)` unknown and `0.7 P(A)` real-valued."""
 
 from __future__ import annotations
 
@@ -135,7 +135,7 @@ def _number(text: str) -> float:
 
 
 def atom_texts(predicate: str, table: pa.Table, quoted: frozenset[str] = frozenset()) -> list[str]:
-    """Each row of arguments as `P(A,B)`. Constants are bare where they can be, unless they are in `quoted`."""
+    """Each row of arguments as `P(A,B)`. Constants are bare where they can be, unless in `quoted`."""
 
     def spell(value: str) -> str:
         return value if value not in quoted and "//" not in value and _BARE.fullmatch(value) else quote(value)

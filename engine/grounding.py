@@ -34,6 +34,7 @@ class _Piece:
     fan_in: Ints
     inputs: Ints
     counts: csc_array
+    groundings: Ints
     hard_literals: Ints
     hard_columns: Ints
     rule_of: Ints  # column -> rule of the shape
@@ -102,9 +103,11 @@ def _ground_shape(
     places = ((literals[soft] >> 1).astype(np.int32), columns[soft].astype(np.int32))
     counts = csc_array((signed, places), shape=(n_atoms + len(fan_in), len(rule_of)))
     counts.eliminate_zeros()
-    return _Piece(
-        thresholds, fan_in, inputs, counts, literals[hard].copy(), columns[hard].copy(), rule_of, constants
+    groundings, demands = (
+        np.bincount(columns, minlength=len(rule_of)),
+        (literals[hard].copy(), columns[hard].copy()),
     )
+    return _Piece(thresholds, fan_in, inputs, counts, groundings, *demands, rule_of, constants)
 
 
 def _groundings(formula: Formula, matcher: Matcher) -> tuple[Rows, Ints, Floats]:
@@ -178,11 +181,12 @@ def _assemble(
     weights = np.array([_weight(rule, facts) for rule in origins], float)[joined(origin_of)]
     rules = GroundRules(tuple(origins), joined(origin_of), [c for p in pieces for c in p.constants], weights)
     literals, columns = joined(hard_literals), joined(hard_columns)
+    groundings = joined(piece.groundings for piece in pieces)
     if (kept := _not_overridden(rules)) is not None:
         still = np.isin(columns, kept)
         literals, columns = literals[still], np.searchsorted(kept, columns[still])
-        counts, rules = counts[:, kept], rules.take(kept)
-    return Network(circuit, counts, rules, literals, columns, query, predicates, facts)
+        counts, rules, groundings = counts[:, kept], rules.take(kept), groundings[kept]
+    return Network(circuit, counts, rules, groundings, literals, columns, query, predicates, facts)
 
 
 def _not_overridden(rules: GroundRules) -> Ints | None:

@@ -18,7 +18,6 @@ from relmark.engine.network import Network, Unsatisfied
 
 Method = Literal["auto", "exact", "gibbs", "mcsat", "map"]
 _EFFORTS = {"auto": Effort(1 << 20, 100_000, 1 << 25), "exact": Effort(1 << 24, math.inf, math.inf)}
-CERTAIN = 1e-12  # log-odds treat a probability this near 0 or 1 as no nearer
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +38,7 @@ class Marginals:
         return values
 
     def table(self, predicate: str) -> pa.Table:
-        """The arguments and "probability" of each atom, in the order of `unknown[predicate]` if it was given."""
+        """The arguments and "probability" of each atom, in the order of its `unknown` table if given."""
         return self.network.atoms(predicate).append_column(
             "probability", pa.array(self.probabilities(predicate))
         )
@@ -83,7 +82,7 @@ def infer(
         return Marginals(network, chances, "exact")
     part, nodes = circuit.part(np.flatnonzero(left[of_variable]), np.flatnonzero(left[of_gate]))
     if method == "exact":
-        cause = f"{part.n_atoms:,} atoms, such as {network.describe(nodes[0])}, are tied too closely to solve exactly"
+        cause = f"{network.describe(nodes[0])} is tied to too many atoms to solve exactly"
         raise InputError(cause, hint="The method auto samples them.")
     if (
         method == "gibbs"

@@ -283,11 +283,10 @@ def distance(model: Model, chain: Chain, variable: int) -> float:
         if chain.place[node] >= 0:
             gate = node - model.n_atoms
             count, threshold = chain.counts[gate], model.thresholds[gate]
-            total += (
-                min(count, length(model.inputs, gate) - count) - 1
-                if threshold == SPLIT
-                else abs(count - threshold + 0.5) - 0.5
-            )
+            if threshold == SPLIT:
+                total += min(count, length(model.inputs, gate) - count) - 1
+            else:
+                total += abs(count - threshold + 0.5) - 0.5
     return total
 
 
@@ -308,7 +307,8 @@ def walksat(model: Model, chain: Chain, steps: int) -> int:
             old, option = chain.chosen[variable], other_option(model, chain, variable)
             before = distance(model, chain, variable)
             assign(model, chain, variable, option)
-            if (change := distance(model, chain, variable) - before) < best:
+            change = distance(model, chain, variable) - before
+            if change < best:
                 best, best_variable, best_option = change, variable, option
             assign(model, chain, variable, old)
         assign(model, chain, best_variable, best_option)
@@ -317,7 +317,7 @@ def walksat(model: Model, chain: Chain, steps: int) -> int:
 
 @compiled
 def maxwalksat(model: Model, chain: Chain, sweeps: int, heat: float, soft: Ints) -> None:
-    """For each unsatisfied clause, try a random move or the best of a few; keep a worse world only by heat."""
+    """For each unsatisfied clause, try a random move or the best of a few. Heat lets worse worlds in."""
     for _ in range(sweeps):
         for node in soft:
             if (chain.value[node] > 0) == (model.theta[node] > 0) or not length(model.support, node):
@@ -326,7 +326,8 @@ def maxwalksat(model: Model, chain: Chain, sweeps: int, heat: float, soft: Ints)
             for _ in range(1 if uniform(chain) < 0.5 else 3):
                 variable = pick(model.support, node, chain)
                 old, option = chain.chosen[variable], other_option(model, chain, variable)
-                if (gain := assign(model, chain, variable, option)) > best:
+                gain = assign(model, chain, variable, option)
+                if gain > best:
                     best, best_variable, best_option = gain, variable, option
                 assign(model, chain, variable, old)
             gain, _ = walk(model, chain, best_variable, best_option)

@@ -40,13 +40,16 @@ def fit(
     method: Method = "auto",
     spread: float = DEFAULT_SPREAD,
     seed: int = 0,
+    start: ArrayLike | None = None,
 ) -> Floats:
     """The most probable weights, one for each of `network.rules`, whose own weights are the priors' means.
 
     `labelled` gives, for a query predicate, rows of its table and their truth values. `spread` is the
-    standard deviation of the prior, for rules that do not state their own.
+    standard deviation of the prior, for rules that do not state their own. The search begins at `start`.
     """
-    return _fit([(network, labelled, np.arange(len(network.rules)))], network.rules, method, spread, seed)
+    first = network.weights if start is None else network.with_weights(start).weights
+    examples = [(network, labelled, np.arange(len(network.rules)))]
+    return _fit(examples, network.rules, method, spread, seed, first)
 
 
 def learn(
@@ -73,10 +76,8 @@ def learn(
     if not any(len(rows) for _, labels in examples for rows, _ in labels.values()):
         raise InputError(f"there is nothing to learn from: no atom of {', '.join(query)} is labelled")
     rules, columns = _merge([network.rules for network, _ in examples])
-    weights = _fit(
-        [(*example, own) for example, own in zip(examples, columns, strict=True)], rules, method, spread, seed
-    )
-    return _with_weights(program, rules, weights)
+    placed = [(*example, own) for example, own in zip(examples, columns, strict=True)]
+    return _with_weights(program, rules, _fit(placed, rules, method, spread, seed, rules.weights))
 
 
 def complete_predicates(program: Program, database: Database) -> list[str]:
@@ -209,6 +210,7 @@ def _fit(
     method: Method,
     spread: float,
     seed: int,
+    start: Floats,
 ) -> Floats:
     if method not in get_args(Method):
         raise InputError(f"there is no learning method {method}", hint=suggest(method, get_args(Method)))
@@ -217,11 +219,11 @@ def _fit(
     terms = [term for example in examples for term in _terms(*example, len(rules), method)]
     incomplete = [term for term in terms if term.objective is None]
     if not incomplete:
-        return _maximise(terms, rules, spread, rules.weights)
-    history = [rules.weights]
+        return _maximise(terms, rules, spread, start)
+    history = [start]
     for step in range(_IMPUTATIONS):
         for term in incomplete:
-            # Imputed atoms only repeat the current weights, so at first they are left out, to get away quickly.
+            # Imputed atoms only repeat the current weights, so the first rounds leave them out.
             term.impute(history[-1], (seed, step), labelled_only=step < _IMPUTATIONS // 3)
         history.append(_maximise(terms, rules, spread, history[-1]))
     return rules.weights + np.mean(np.array(history[-_IMPUTATIONS // 2 :]) - rules.weights, axis=0)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -52,16 +52,23 @@ def parse_program(
 
 
 def read_program(
-    paths: Path | Sequence[Path], *, grammar: Grammar = "standard", declarations: Declared = ()
+    paths: Path | Sequence[Path],
+    *,
+    grammar: Grammar = "standard",
+    declarations: Declared = (),
+    on_fault: Callable[[InputError], None] | None = None,
 ) -> Program:
-    """One program from one or more files. A path may be `project.pracmln` or `project.pracmln:model.mln`."""
+    """One program from one or more files. A path may be `project.pracmln` or `project.pracmln:model.mln`.
+
+    With `on_fault`, faults are passed to it and not raised, and the program has the rules that were sound.
+    """
     reader = _Reader(by_name(declarations), grammar)
     for path in [Path(paths)] if isinstance(paths, Path | str) else paths:
         try:
             reader.open(Source.at(path, ".mln"), ())
         except InputError as error:
             reader.faults.append(error)
-    return reader.program()
+    return reader.program(on_fault)
 
 
 class _Reader:
@@ -82,7 +89,9 @@ class _Reader:
 
     def read(self, text: str, file: str, chain: tuple[Source, ...]) -> None:
         if (version := _VERSION.match(text)) and int(version[1]) > FORMAT_VERSION:
-            cause = f"these rules are in format {version[1]}, and this relmark reads up to format {FORMAT_VERSION}"
+            cause = (
+                f"these rules are in format {version[1]}; this relmark reads up to format {FORMAT_VERSION}"
+            )
             raise InputError(cause, Location(file, 1), "Upgrade relmark.")
         name, spread, fixed = "", None, False
         for number, line, source_line in statements(text, file):
@@ -159,7 +168,7 @@ class _Reader:
             text = re.sub(r"\$\w+", value, text)
         return parse_weight(text, where, lambda _: math.nan)
 
-    def program(self) -> Program:
+    def program(self, on_fault: Callable[[InputError], None] | None = None) -> Program:
         parser = FormulaParser(self.declarations, self.grammar)
         taken = {draft.name: 1 for draft in self.drafts}
         first_use: dict[str, Location] = {}
@@ -176,8 +185,12 @@ class _Reader:
                 rules += self._rules(draft, parser, taken)
             except InputError as error:
                 self.faults.append(error)
-        if self.faults:
-            raise InputErrors(sorted(self.faults, key=_place))
+        faults = sorted((fault for error in self.faults for fault in error.faults), key=_place)
+        if on_fault:
+            for fault in faults:
+                on_fault(fault)
+        elif faults:
+            raise InputErrors(faults)
         domains = {name: tuple(values) for name, values in self.domains.items()}
         return Program(self.declarations, tuple(rules), domains, tuple(sorted({s.path for s in self.opened})))
 

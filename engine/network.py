@@ -33,6 +33,7 @@ class Network:
     circuit: Circuit
     counts: csc_array  # nodes x rules: how much the node's feature adds to the rule's count
     rules: GroundRules
+    groundings: Ints  # how many of each rule's groundings the evidence leaves open
     hard_literals: Ints  # each must be true
     hard_columns: Ints  # the rule that says so
     query: tuple[str, ...]

@@ -16,7 +16,7 @@ _INSTANCE_NAME = re.compile(rf'((?:{QUOTED}|[^\["])++)\[.*\]')
 
 @dataclass(frozen=True, slots=True)
 class Declaration:
-    """A predicate. Exactly one value (`!`) of the `functional` argument holds, or at most one if `optional`."""
+    """A predicate. Exactly one value of the `functional` argument holds (`!`), or at most one (`?`)."""
 
     name: str
     types: tuple[str, ...]
