@@ -12,9 +12,10 @@ from typing import Any
 import click
 
 from relmark.cli.console import note
+from relmark.cli.progress import showing_progress
 from relmark.engine.errors import InputError
 
-_SHARED_MODULES = {"console", "options", "progress"}
+_SHARED_MODULES = {"console", "mln_export", "options", "progress", "views"}
 
 
 class _Commands(click.Group):
@@ -31,10 +32,15 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with showing_progress():
+                return super().invoke(ctx)
         except InputError as error:
             note(f"error: {error}")
-            ctx.exit(1)
+        except OSError as error:
+            if isinstance(error, BrokenPipeError):  # click ends quietly on this one
+                raise
+            note(f"error: {f'{error.filename}: ' * bool(error.filename)}{error.strerror or error}")
+        ctx.exit(1)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Mapping, Sequence
 
@@ -13,9 +12,9 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
-def plain(text: object) -> str:
-    """Users' text, without the control characters that a terminal would obey."""
-    return _CONTROL.sub("\ufffd", str(text))
+def plain(text: object, escape: bool = False) -> str:
+    """Users' text, without the control characters that a terminal would obey. JSON can `escape` them."""
+    return _CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}" if escape else "\ufffd", str(text))
 
 
 def note(text: str) -> None:
@@ -23,7 +22,9 @@ def note(text: str) -> None:
 
 
 def print_json(value: object) -> None:
-    click.echo(json.dumps(value))
+    import orjson
+
+    click.echo(plain(orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY).decode(), escape=True))
 
 
 def print_table(rows: Sequence[Mapping[str, object]], as_json: bool = False) -> None:

@@ -10,6 +10,7 @@ import click
 
 from relmark import engine
 from relmark.cli.console import json_option, note, plain, print_json
+from relmark.cli.mln_export import export
 from relmark.engine.files import refuse_overwriting, write_text
 
 
@@ -126,3 +127,6 @@ def learn(
     learned = engine.learn(program, databases, query, closed_world, **how)
     write_text(out, learned.text())
     note(f"Wrote {len(learned.rules):,} rules to {out}")
+
+
+command.add_command(export)

@@ -1,0 +1,35 @@
+"""Arrow tables as bytes, for the cache and for records of runs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import pyarrow as pa
+
+
+def to_bytes(table: pa.Table) -> bytes:
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, table.schema, options=pa.ipc.IpcWriteOptions(compression="lz4")) as writer:
+        writer.write_table(table)
+    return bytes(sink.getvalue())
+
+
+def from_bytes(data: bytes) -> pa.Table:
+    return pa.ipc.open_stream(data).read_all()
+
+
+def pack(parts: Mapping[str, bytes]) -> bytes:
+    """Named byte strings as one."""
+    return to_bytes(pa.table({name: pa.array([part], pa.large_binary()) for name, part in parts.items()}))
+
+
+def unpack(data: bytes) -> dict[str, bytes]:
+    return {name: values[0] for name, values in from_bytes(data).to_pydict().items()}
+
+
+def pack_tables(tables: Mapping[str, pa.Table]) -> bytes:
+    return pack({name: to_bytes(table) for name, table in tables.items()})
+
+
+def unpack_tables(data: bytes) -> dict[str, pa.Table]:
+    return {name: from_bytes(part) for name, part in unpack(data).items()}

@@ -1,0 +1,3 @@
+from relmark.cli import main
+
+main(prog_name="relmark")

@@ -1,0 +1,136 @@
+"""Why a label was accepted, or why not."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from relmark.engine.errors import InputError, suggest
+from relmark.knowledge.patterns import PatternIndex
+from relmark.knowledge.records import Candidate, Mention
+from relmark.run import Part, Run
+
+RIVALS = "(rival relations)"
+_UNMET_SHOWN = 4
+
+
+@dataclass(frozen=True)
+class Reason:
+    """`contribution` is `weight` times the rule's count, which for a neural score is the score."""
+
+    rule: str
+    contribution: float
+    formula: str = ""
+    weight: float | None = None
+
+
+@dataclass(frozen=True)
+class LabelExplanation:
+    """The reasons add up to `log_odds`. A `settled` label is a person's, whatever the rules say.
+
+    `unmet` are the strongest rules for a rejected label that did not fire, and `discovered` the
+    discovered patterns for the relation that the sentence matches.
+    """
+
+    relation: str
+    probability: float
+    accepted: bool
+    settled: bool
+    in_kb: bool
+    log_odds: float
+    reasons: list[Reason]
+    unmet: list[Reason]
+    discovered: list[str]
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """`labels` has every proposed label, likeliest first. A relation that is absent was never proposed."""
+
+    id: str
+    text: str
+    head: tuple[int, int]
+    tail: tuple[int, int]
+    path: str | None
+    labels: list[LabelExplanation]
+
+
+def explain(run: Run, candidate_id: str | int, relation: str | None = None) -> list[Explanation]:
+    """One explanation for each candidate with this id: one, unless the corpus repeats ids."""
+    check_relation(relation, [*run.manifest["relations"], run.manifest["null"]])
+    found = [explanation(part, row, run.manifest, relation) for part, row in run.find(str(candidate_id))]
+    if not found:
+        raise InputError(
+            f"no candidate of this run has the id {candidate_id}", hint="Ids are in the labels file."
+        )
+    return found
+
+
+def check_relation(relation: str | None, relations: list[str]) -> None:
+    if relation and relation not in relations:
+        raise InputError(f"there is no relation {relation}", hint=suggest(relation, relations))
+
+
+def explanation(
+    part: Part, row: int, manifest: Mapping[str, Any], relation: str | None = None
+) -> Explanation:
+    (candidate,) = part.candidates.slice(row, 1).to_pylist()
+    head, tail = ((candidate[f"{end}_start"], candidate[f"{end}_end"]) for end in ("head", "tail"))
+    start, end = np.searchsorted(part.labels["cand"].to_numpy(), np.array([row, row + 1], np.int32)).tolist()
+    labels = part.labels.slice(start, end - start).to_pylist()
+    marked = PatternIndex.of([Candidate(candidate["text"], Mention(*head, ""), Mention(*tail, ""))])
+    explained = []
+    for label in sorted(labels, key=lambda label: -label["probability"]):
+        if relation not in (None, label["rel"]):
+            continue
+        names = part.rules["name"].take(np.array(label["rules"], np.int32)).to_pylist()
+        reasons = [
+            _reason(n, amount, manifest) for n, amount in zip(names, label["contributions"], strict=True)
+        ]
+        if manifest["exclusive"]:
+            reasons.append(Reason(RIVALS, _rivalry(label, [other for other in labels if other is not label])))
+        found = (
+            (manifest["findings"] or {}).get("rules", ())
+            if any("Discovered" in r.formula for r in reasons)
+            else ()
+        )
+        explained.append(
+            LabelExplanation(
+                *(label[name] for name in ("rel", "probability", "accepted", "settled", "in_kb")),
+                log_odds=sum(reason.contribution for reason in reasons),
+                reasons=sorted(reasons, key=lambda reason: -abs(reason.contribution)),
+                unmet=[] if label["accepted"] else _unmet(label["rel"], names, manifest),
+                discovered=[
+                    r["pattern"]
+                    for r in found
+                    if r["relation"] == label["rel"] and len(marked.find(r["pattern"]))
+                ],
+            )
+        )
+    return Explanation(candidate["id"], candidate["text"], head, tail, candidate["path"], explained)
+
+
+def _reason(name: str, contribution: float, manifest: Mapping[str, Any]) -> Reason:
+    rule = manifest["rules"].get(name, {})
+    return Reason(name, contribution, rule.get("formula", ""), rule.get("weight"))
+
+
+def _rivalry(label: Mapping[str, Any], others: list[dict[str, Any]]) -> float:
+    """Where relations exclude each other, the odds are against all the others together."""
+    rest = sum(other["probability"] for other in others)
+    if label["probability"] > 0 and rest > 0 and not label["settled"]:
+        return float(math.log(label["probability"] / rest) - sum(label["contributions"]))
+    return -float(np.logaddexp.reduce([-math.inf, *(sum(other["contributions"]) for other in others)]))
+
+
+def _unmet(relation: str, fired: list[str], manifest: Mapping[str, Any]) -> list[Reason]:
+    rules = [
+        Reason(name, 0.0, rule["formula"], rule["weight"])
+        for name, rule in manifest["rules"].items()
+        if name not in fired and (rule["weight"] or 0) > 0 and rule["relation"] in (None, relation)
+    ]
+    return sorted(rules, key=lambda reason: -(reason.weight or 0))[:_UNMET_SHOWN]

@@ -1,0 +1,90 @@
+"""Choosing the labels whose verdicts would teach the weights most."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import orjson
+from numpy.typing import NDArray
+from scipy import sparse
+
+from relmark import engine
+from relmark.inputs import Inputs
+from relmark.pipeline import labeler_for, open_workspace
+from relmark.rulebook import LABEL
+from relmark.training import Training
+
+_POOL = 2000  # labels to choose among, and judged ones to allow for: the work is cubic in this
+
+
+@dataclass(frozen=True)
+class LabelQuestion:
+    """`row` is the candidate as an OpenNRE row."""
+
+    row: dict[str, Any]
+    text: str
+    head: tuple[int, int]
+    tail: tuple[int, int]
+    relation: str
+    probability: float
+
+    def verdict(self, correct: bool, relation: str | None = None) -> dict[str, Any]:
+        return self.row | {"relation": relation or self.relation, "correct": correct}
+
+
+def questions(inputs: Inputs, count: int = 20) -> list[LabelQuestion]:
+    """Unjudged labels, the most instructive first, each chosen allowing for those before it."""
+    workspace = open_workspace(inputs)
+    training = Training(workspace)
+    labeler = labeler_for(workspace, training.model())
+    problem = training.survey(labeler)
+    probability = engine.infer(problem.ground(), seed=inputs.seed).probabilities(LABEL)
+    # The written rules, not the learned ones: a template's unseen instances are what there is to learn.
+    network = problem.under(workspace.rulebook).ground()
+    spreads = network.rules.spreads(engine.DEFAULT_SPREAD) * network.rules.learnable
+    features = sparse.csr_array(network.effects(LABEL)[0] @ sparse.diags_array(spreads))
+    judged = problem.known[0]
+    real = np.flatnonzero(problem.codes % len(problem.relations) < len(workspace.schema.relations))
+    rng = np.random.default_rng(inputs.seed)
+    pool, judged = (rng.permutation(rows)[:_POOL] for rows in (np.setdiff1d(real, judged), judged))
+    chosen = []
+    for row in most_instructive(features, probability, pool, judged, count):
+        (label,) = problem.labels.slice(row, 1).to_pylist()
+        (found,) = problem.shard.table.slice(label["cand"], 1).to_pylist()
+        head, tail = ((found[f"{end}_start"], found[f"{end}_end"]) for end in ("head", "tail"))
+        chosen.append(
+            LabelQuestion(
+                orjson.loads(found["row"]), found["text"], head, tail, label["rel"], probability[row]
+            )
+        )
+    return chosen
+
+
+def most_instructive(
+    features: sparse.csr_array,
+    probability: NDArray[np.float64],
+    pool: NDArray[np.int64],
+    judged: NDArray[np.int64],
+    count: int,
+) -> list[int]:
+    """Greedily, the label whose verdict most shrinks the variance of the pool's undecided log-odds.
+
+    `features` are scaled so that every weight has a unit prior. The posterior is Laplace's.
+    """
+    rows = np.concatenate([pool, judged])
+    covariance = (features[rows] @ features[rows].T).toarray()
+    information = (probability * (1 - probability))[rows].clip(1e-4)
+    n = len(pool)
+    if len(judged):
+        noisy = covariance[n:, n:] + np.diag(1 / information[n:])
+        covariance = covariance[:n, :n] - covariance[:n, n:] @ np.linalg.solve(noisy, covariance[n:, :n])
+    information, chosen = information[:n], list[int]()
+    for _ in range(min(count, n)):
+        spread = covariance.diagonal() + 1 / information
+        gain = (covariance**2 @ information**2) / spread
+        gain[chosen] = -1
+        chosen.append(best := int(gain.argmax()))
+        covariance = covariance - np.outer(covariance[best], covariance[best]) / spread[best]
+    return [int(pool[i]) for i in chosen]

@@ -1,0 +1,77 @@
+"""Options that several commands share. Flags override `relmark.toml`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import fields
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+from relmark.engine.errors import InputError, Location
+from relmark.inputs import MODEL_SETTINGS, Inputs
+from relmark.project import Project
+
+Command = Callable[..., None]
+PATH = click.Path(path_type=Path)
+
+model_option = click.option("--model", type=PATH, metavar="DIR", help="Use this saved model; learn nothing.")
+run_option = click.option(
+    "--run", "labels", type=PATH, metavar="LABELS", help="The output of the run; the project's, if left out."
+)
+
+
+def with_inputs(*only: str, corpus: bool = True, project: bool = True) -> Callable[[Command], Command]:
+    """Give a command the flags of `Inputs` (or just some), and pass it `inputs` in their place.
+
+    The corpus is the command's arguments, or with `corpus=False` an option like the rest.
+    """
+    settings = [setting for setting in fields(Inputs) if not only or setting.name in only]
+
+    def decorate(function: Command) -> Command:
+        @wraps(function)
+        def command(**values: Any) -> None:
+            source = click.get_current_context().get_parameter_source
+            flags = {s.name: values.pop(s.name) for s in settings}
+            flags = {n: v for n, v in flags.items() if source(n) is ParameterSource.COMMANDLINE and v != ()}
+            stored = Project.find().settings if project else {}
+            if values.get("model"):
+                stored = {name: value for name, value in stored.items() if name not in MODEL_SETTINGS}
+            function(Inputs(**(stored | flags)), **values)
+
+        for setting in reversed(settings):
+            kind, flag = setting.metadata["kind"], "--" + setting.name.replace("_", "-")
+            options: dict[str, Any] = {"help": setting.metadata["help"]}
+            if setting.name == "corpus" and corpus:
+                command = click.argument("corpus", nargs=-1, type=PATH)(command)
+                continue
+            if kind in ("path", "paths"):
+                options |= {"type": PATH, "multiple": kind == "paths"}
+            elif kind is bool:
+                flag, options["default"] = f"{flag}/--no-{flag[2:]}", setting.default
+            else:
+                options |= {
+                    "type": click.Choice(kind) if isinstance(kind, tuple) else kind,
+                    "default": setting.default,
+                }
+            command = click.option(flag, **options)(command)
+        return command
+
+    return decorate
+
+
+def labels_path(named: Path | None) -> Path:
+    return named or Project.find().out
+
+
+def default_output() -> Path:
+    """A file that the user did not name is replaced only if an earlier run wrote it."""
+    from relmark.run import record_file
+
+    out = labels_path(None)
+    if out.exists() and not record_file(out).exists():
+        raise InputError("exists, and no run wrote it", Location(str(out)), "Name the output with --out.")
+    return out

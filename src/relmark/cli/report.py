@@ -1,0 +1,25 @@
+"""`relmark report`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+import relmark
+from relmark.cli.console import plain
+from relmark.cli.options import PATH, labels_path, run_option
+
+
+@click.command()
+@click.option("--out", type=PATH, default="report.html", help="The page to write.")
+@click.option("--gold", type=PATH, help="Score against this file, instead of by cross-validation.")
+@run_option
+def command(out: Path, gold: Path | None, labels: Path | None) -> None:
+    """Write a run's report as one self-contained HTML page."""
+    from relmark.engine.files import refuse_overwriting
+    from relmark.project import Project
+
+    refuse_overwriting(out, [labels_path(labels), *Project.find().inputs().files()])
+    relmark.report(relmark.Run.of(labels_path(labels)), out, gold)
+    click.echo(plain(f"Report: {out.resolve()}"))

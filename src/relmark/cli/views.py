@@ -1,0 +1,115 @@
+"""How sentences, explanations and differences look in a terminal."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+import click
+
+from relmark.cli.console import plain, print_json, print_table
+
+if TYPE_CHECKING:
+    from relmark.analysis.differences import Difference
+    from relmark.analysis.explanation import Explanation, LabelExplanation
+    from relmark.summary import Summary
+
+_MARGIN = 200  # characters shown on each side of a mention
+_SLIGHT = 0.1
+
+
+def highlighted(text: str, head: Sequence[int], tail: Sequence[int]) -> str:
+    """[head] in cyan and {tail} in magenta: the brackets still tell them apart without colour."""
+    cuts = sorted({0, *head, *tail, len(text)})
+    shown = ""
+    for start, end in pairwise(cuts):
+        piece = plain(text[start:end]).replace("\n", " ")
+        colour = "cyan" if head[0] <= start < head[1] else "magenta" if tail[0] <= start < tail[1] else None
+        if not colour and len(piece) > 2 * _MARGIN:
+            piece = f"{piece[:_MARGIN] * (start > 0)} ... {piece[-_MARGIN:] * (end < len(text))}"
+        piece = (
+            "[" * (start == head[0])
+            + "{" * (start == tail[0])
+            + piece
+            + "}" * (end == tail[1])
+            + "]" * (end == head[1])
+        )
+        shown += click.style(piece, fg=colour, bold=True) if colour else piece
+    return shown
+
+
+def print_explanations(
+    explanations: Sequence[Explanation], relation: str | None, everything: bool, as_json: bool
+) -> None:
+    if as_json:
+        print_json([asdict(explanation) for explanation in explanations])
+        return
+    for number, found in enumerate(explanations):
+        click.echo("\n" * bool(number) + highlighted(found.text, found.head, found.tail))
+        if found.path is not None:
+            click.echo(plain(f"path: HEAD {found.path} TAIL" if found.path else "path: none"))
+        if not found.labels:
+            what = relation or "any relation"
+            click.echo(
+                plain(f"\nNothing proposed {what}: no fact of the knowledge base, rule or classifier.")
+            )
+        shown = [label for i, label in enumerate(found.labels) if everything or i < 3 or label.accepted]
+        for label in shown:
+            _print_label(label, everything)
+        if len(shown) < len(found.labels):
+            click.echo(f"\n{len(found.labels) - len(shown)} less likely labels: see --all or --relation.")
+
+
+def _print_label(label: LabelExplanation, everything: bool) -> None:
+    decision = click.style(*(("accepted", "green") if label.accepted else ("rejected", "red")))
+    origin = "a person settled it" if label.settled else f"probability {label.probability:.2f}"
+    click.echo(
+        f"\n{click.style(plain(label.relation), bold=True)}: {decision}, {origin}{', in the knowledge base' * label.in_kb}"
+    )
+    slight = [] if everything else [reason for reason in label.reasons if abs(reason.contribution) < _SLIGHT]
+    slight = slight if len(slight) > 1 else []
+    reasons = label.reasons[: len(label.reasons) - len(slight)]
+    width = min(28, max((len(reason.rule) for reason in (*reasons, *label.unmet)), default=0))
+    for reason in reasons:
+        formula = "" if reason.formula == reason.rule else reason.formula
+        if reason.weight and abs(abs(reason.contribution) - abs(reason.weight)) > 1e-6:
+            formula += f"  ({reason.weight:.2f} x {reason.contribution / reason.weight:.2f})"
+        click.echo(plain(f"  {reason.contribution:+7.2f}  {reason.rule:{width}}  {formula}").rstrip())
+    if slight:
+        click.echo(f"  {sum(r.contribution for r in slight):+7.2f}  {len(slight)} slight rules (see --all)")
+    click.secho(f"  {label.log_odds:+7.2f}  log-odds{' by the rules' * label.settled}", bold=True)
+    for pattern in label.discovered:
+        click.echo(plain(f"  matches the discovered rule: {pattern}"))
+    if label.unmet:
+        click.echo("  Why not? These did not fire:")
+    for reason in label.unmet:
+        click.secho(plain(f"  {reason.weight:+7.2f}  {reason.rule:{width}}  {reason.formula}"), dim=True)
+
+
+def print_difference(difference: Difference) -> None:
+    click.secho(f"{difference.gained:,} labels gained, {difference.lost:,} lost", bold=True, nl=False)
+    click.echo(f"; {difference.moved:,} others changed in probability")
+    if difference.scores:
+        changes = (f"{name} {old:.1f} -> {new:.1f}" for name, (old, new) in difference.scores.items())
+        click.echo(f"cross-validated {', '.join(changes)}")
+    for table in (difference.by_rule, difference.by_relation):
+        if table:
+            click.echo()
+            print_table(table)
+    for label in difference.examples:
+        sign = click.style(*(("+", "green") if label["change"] == "gained" else ("-", "red")))
+        chances = f"{label['before']:.2f} -> {label['after']:.2f}"
+        click.echo(f"\n{sign} " + plain(f"{label['id']}  {label['relation']}  {chances}  {label['rule']}"))
+        click.echo("  " + highlighted(label["text"], label["head"], label["tail"]))
+
+
+def print_summary(summary: Summary) -> None:
+    print_table(summary.table())
+    click.echo(
+        f"\n{summary.rows:,} rows: {summary.used:,} with candidates, {summary.empty:,} without, "
+        f"{summary.invalid:,} invalid. {summary.labelled:,} of {summary.candidates:,} candidates have a relation."
+    )
+    if summary.unsupported:
+        click.echo(plain(f"No fact, rule or label supports: {', '.join(summary.unsupported)}"))

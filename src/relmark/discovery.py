@@ -1,0 +1,96 @@
+"""Discovering rules, and writing them as a rule file."""
+
+from __future__ import annotations
+
+import math
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from relmark.engine.errors import InputError, Location
+from relmark.engine.files import read_text, refuse_overwriting, write_text
+from relmark.engine.syntax import quote
+from relmark.inputs import Inputs
+from relmark.knowledge.cache import digest
+from relmark.knowledge.records import Candidate
+from relmark.neural.values import DiscoveredRule, Reviewer
+from relmark.neural_evidence import NeuralEvidence
+from relmark.neural_training import learn_neural
+from relmark.pipeline import labeler_for, open_workspace
+from relmark.training import Training
+
+_CONFIDENT = 0.8
+_SEAL = "// Unedited while the rest of this file has the digest "
+
+
+@dataclass(frozen=True)
+class Discovery:
+    evidence: NeuralEvidence
+
+    @property
+    def rules(self) -> list[DiscoveredRule]:
+        return sorted(
+            self.evidence.findings.rules, key=lambda rule: (rule.relation, -rule.support, rule.pattern)
+        )
+
+    def text(self) -> str:
+        """A rule's weight is the log-odds of its estimated precision."""
+        blocks = [
+            "// Rules discovered by relmark. Precisions are the model's estimates, not counts of verdicts.\n"
+        ]
+        for rule in self.rules:
+            precision = min(max(rule.precision, 0.55), 0.99)
+            name = f"discovered_{digest(rule.pattern, rule.relation).hex()[:8]}"
+            lines = [
+                f"// support {rule.support}, precision {rule.precision:.2f}{', reviewed' * rule.reviewed}",
+                f"// example: {_bracketed(self.evidence.example(rule.example))}",
+                *([f"// argued for by: {'; '.join(rule.neighbours)}"] if rule.neighbours else []),
+                f"/// {name}",
+                f"{math.log(precision / (1 - precision)):.2f}  "
+                f"Match(c, {quote(rule.pattern)}) => Label(c, {quote(rule.relation)})",
+            ]
+            blocks.append("\n".join(lines) + "\n")
+        return "\n".join(blocks)
+
+
+def discover(inputs: Inputs, out: str | Path | None = None, reviewer: Reviewer | None = None) -> Discovery:
+    """Seeds are the labelled examples, the user's rules and, with a knowledge base, its confident labels."""
+    if not inputs.neural:
+        raise InputError("discovery is the neural layer's work", hint="Leave out --no-neural.")
+    if out:
+        _refuse_replacing(Path(out))
+        refuse_overwriting(Path(out), inputs.files("corpus", "labels", "kb"))
+    workspace = open_workspace(inputs)
+    confident = None
+    if workspace.kb:
+        labeler = labeler_for(workspace, Training(workspace).model())
+        part = labeler.decide(workspace.sample()).part
+        labels = part.labels.filter(pc.greater(part.labels["probability"], _CONFIDENT))
+        confident = pa.table({"key": part.candidates["key"].take(labels["cand"]), "rel": labels["rel"]})
+    elif workspace.judgements and workspace.rulebook.proposers:
+        confident = pa.table({"key": [], "rel": []})
+    discovery = Discovery(learn_neural(workspace, reviewer=reviewer, confident=confident))
+    if out:
+        _refuse_replacing(Path(out))
+        text = discovery.text()
+        write_text(Path(out), f"{_SEAL}{digest(text).hex()}\n{text}")
+    return discovery
+
+
+def _refuse_replacing(out: Path) -> None:
+    if out.exists():
+        seal, _, rest = read_text(out).replace("\r\n", "\n").partition("\n")
+        if seal != _SEAL + digest(rest).hex():
+            raise InputError("is not as `discover` left it", Location(str(out)), "Choose another --out.")
+
+
+def _bracketed(candidate: Candidate) -> str:
+    text = candidate.text
+    marks = [(m.start, 1, "[") for m in candidate[1:]] + [(m.end, 0, "]") for m in candidate[1:]]
+    for position, _, mark in sorted(marks, reverse=True):
+        text = text[:position] + mark + text[position:]
+    start = max(0, min(candidate.head.start, candidate.tail.start) - 100)
+    return re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", text[start : start + 400]).strip()

@@ -1,0 +1,59 @@
+"""Sorting more rows than memory holds."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Self
+
+import pyarrow as pa
+
+from relmark.engine.errors import InputError, Location
+
+_MEMORY = "600MB"  # past this, DuckDB spills to the scratch folder
+
+
+class DiskSort:
+    """Its scratch folder is inside `folder`, since the system's own may be held in memory."""
+
+    def __init__(self, folder: Path, by: list[str]) -> None:
+        self._folder, self._by = folder, by
+        self._schema = pa.schema([])
+        self.size = 0
+
+    def __enter__(self) -> Self:
+        self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        self._scratch = tempfile.TemporaryDirectory(prefix="sorting-", dir=self._folder)
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        import duckdb
+
+        self._scratch.cleanup()
+        if isinstance(error, duckdb.IOException | duckdb.OutOfMemoryException):
+            hint = "Free some space, or choose another folder with --cache."
+            raise InputError(f"sorting failed: {error}", Location(str(self._folder)), hint) from None
+
+    def add(self, table: pa.Table) -> None:
+        import pyarrow.parquet
+
+        if len(table):
+            pyarrow.parquet.write_table(table, self._file(self.size), row_group_size=20_000)
+            self._schema, self.size = table.schema, self.size + len(table)
+
+    def sorted(self, rows: int) -> Iterator[pa.Table]:
+        import duckdb
+        import pyarrow.dataset
+
+        if not self.size:
+            return
+        files = pyarrow.dataset.dataset(sorted(map(str, Path(self._scratch.name).glob("*.parquet"))))
+        config = {"memory_limit": _MEMORY, "temp_directory": str(Path(self._scratch.name) / "spill")}
+        with duckdb.connect(config={**config}) as database:
+            ordered = database.from_arrow(files).order(", ".join(f'"{name}"' for name in self._by))
+            for batch in ordered.to_arrow_reader(rows):
+                yield pa.Table.from_batches([batch]).cast(self._schema)
+
+    def _file(self, start: int) -> Path:
+        return Path(self._scratch.name) / f"{start}.parquet"

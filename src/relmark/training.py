@@ -1,0 +1,149 @@
+"""Learning a model: first the neural layer, then the weights of all rules."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from relmark import engine
+from relmark.evaluation import Scores
+from relmark.knowledge.progress import report
+from relmark.knowledge.shard import Shard
+from relmark.labeler import Labeler
+from relmark.model import Model
+from relmark.neural_evidence import NeuralEvidence
+from relmark.neural_training import learn_neural
+from relmark.problem import Problem, Rows, accept
+from relmark.rulebook import LABEL
+from relmark.workspace import Workspace
+
+FOLDS = 5
+_NEGLIGIBLE = 0.005  # a template instance this light moves a probability by about a thousandth
+
+
+class HeldOut(NamedTuple):
+    """Cross-validation: the scores, and each judged label's probability beside the truth."""
+
+    scores: Scores
+    probability: NDArray[np.float64]
+    truth: NDArray[np.bool_]
+
+
+class Training:
+    """Given `neural` from an earlier training on the same data, only the weights are learned again."""
+
+    def __init__(self, workspace: Workspace, neural: NeuralEvidence | None = None) -> None:
+        workspace.read_all()
+        self.workspace = workspace
+        self.neural = neural or (learn_neural(workspace) if workspace.inputs.neural else None)
+        self.problem = self._problem() if workspace.judgements else None
+        self.network = self.problem.ground() if self.problem else None
+
+    def model(self) -> Model:
+        workspace = self.workspace
+        program = workspace.rulebook.program
+        if self.problem and self.network:
+            weights = engine.fit(self.network, {LABEL: self.problem.known}, seed=workspace.inputs.seed)
+            program = _tidied(engine.learned_program(program, self.network, weights))
+        parser = workspace.parser.name if workspace.parser else "none"
+        return Model(program, workspace.schema, workspace.kb, parser, workspace.open_relations, self.neural)
+
+    def survey(self, labeler: Labeler) -> Problem:
+        """The learned rules over the judged candidates, with held-out scores, and the corpus's first shard."""
+        workspace = self.workspace
+        first = (
+            workspace.whole()
+            if workspace.corpus.fits_one_shard
+            else labeler.find(next(workspace.corpus.shards()))
+        )
+        if not workspace.judgements:
+            return labeler.problem(first).under(labeler.rulebook)
+        judged = workspace.judged()
+        unjudged = np.flatnonzero(pc.invert(pc.is_in(first.table["key"], judged.table["key"])))
+        scores = {}
+        if self.neural:
+            scores = _stacked(
+                self.neural.held_out, _of_rows(self.neural.scores(first), unjudged), len(judged)
+            )
+        shard = judged + first.take(unjudged)
+        return Problem(shard, labeler.rulebook, workspace.judgements, workspace.open_relations, scores)
+
+    def cross_validate(self) -> HeldOut | None:
+        """Each judged label, as decided by weights learned without any sentence of its entity pair."""
+        if not (self.problem and self.network):
+            return None
+        inputs, schema, labels = self.workspace.inputs, self.workspace.schema, self.problem.labels
+        rows, values = self.problem.known
+        pairs = self.problem.shard.pairs[labels["cand"].to_numpy()[rows]]
+        folds = np.random.default_rng(inputs.seed).permutation(pairs.max(initial=0) + 1)[pairs] % FOLDS
+        accepted, probability = np.zeros(len(rows), np.bool_), np.zeros(len(rows))
+        for fold in range(FOLDS):
+            held = folds == fold
+            weights = engine.fit(self.network, {LABEL: (rows[~held], values[~held])}, seed=inputs.seed)
+            chances = engine.infer(self.network.with_weights(weights), seed=inputs.seed).probabilities(LABEL)
+            decided = accept(labels, chances, bool(schema.exclusive), inputs.threshold)
+            accepted[held], probability[held] = decided[rows[held]], chances[rows[held]]
+            report("Cross-validating", fold + 1, FOLDS)
+
+        def named(chosen: Rows) -> set[tuple[object, str]]:
+            found = labels.take(chosen).to_pylist()
+            return {(label["cand"], label["rel"]) for label in found if label["rel"] != schema.null}
+
+        real = self.problem.codes[rows] % len(self.problem.relations) < len(schema.relations)
+        return HeldOut(Scores.of(named(rows[accepted]), named(rows[values])), probability[real], values[real])
+
+    def _problem(self) -> Problem:
+        workspace = self.workspace
+        shard, scores = workspace.judged(), self.neural.held_out if self.neural else {}
+        if workspace.rulebook.scope != "candidate":
+            sample = workspace.sample()
+            siblings = _siblings(shard, sample)
+            if self.neural:
+                scores = _stacked(scores, self.neural.scores(sample.take(siblings)), len(shard))
+            shard += sample.take(siblings)
+        memos = workspace.memos.setdefault("training", {})
+        return Problem(
+            shard, workspace.rulebook, workspace.judgements, workspace.open_relations, scores, memos
+        )
+
+
+def _siblings(judged: Shard, corpus: Shard) -> Rows:
+    """The unjudged sentences of judged pairs, which rules that tie labels reach into."""
+    same_pair, same_key = (pc.is_in(corpus.table[name], judged.table[name]) for name in ("pair", "key"))
+    return np.flatnonzero(pc.and_not(same_pair, same_key))
+
+
+def _of_rows(scores: dict[str, pa.Table], rows: Rows) -> dict[str, pa.Table]:
+    """The scores of these rows alone, numbered from 0."""
+    moved = {
+        n: t.set_column(0, "cand", pc.index_in(t["cand"], pa.array(rows, pa.int32())))
+        for n, t in scores.items()
+    }
+    return {name: table.drop_null() for name, table in moved.items()}
+
+
+def _stacked(first: dict[str, pa.Table], second: dict[str, pa.Table], offset: int) -> dict[str, pa.Table]:
+    moved = {
+        n: t.set_column(0, "cand", pc.add(t["cand"], pa.scalar(offset, pa.int32())))
+        for n, t in second.items()
+    }
+    return {n: pa.concat_tables(part[n] for part in (first, moved) if n in part) for n in first | moved}
+
+
+def _tidied(program: engine.Program) -> engine.Program:
+    """Weights rounded as the saved file has them, and negligible instances of templates left out."""
+    standing = {rule.name for rule in program.rules if rule.weight and not rule.template}
+    rules = tuple(
+        rule if rule.weight is None or rule.fixed else replace(rule, weight=round(rule.weight, 4))
+        for rule in program.rules
+        if not rule.template
+        or rule.template in standing
+        or rule.weight is None
+        or abs(rule.weight) >= _NEGLIGIBLE
+    )
+    return replace(program, rules=rules)

@@ -1,0 +1,38 @@
+"""Where shards are labelled: in this process, or on a Ray cluster."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from importlib.util import find_spec
+from typing import Protocol, TypeVar
+
+from relmark.engine.errors import InputError
+from relmark.labeler import Labeler
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Workers(Protocol):
+    def map(self, step: Callable[[Labeler, Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """The results in the items' order, with only a few items taken ahead."""
+
+
+@dataclass
+class ThisProcess:
+    labeler: Labeler
+
+    def map(self, step: Callable[[Labeler, Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        return (step(self.labeler, item) for item in items)
+
+
+def workers_for(labeler: Labeler, ray_address: str | None) -> AbstractContextManager[Workers]:
+    if not ray_address:
+        return nullcontext(ThisProcess(labeler))
+    if not find_spec("ray"):
+        raise InputError("--ray needs Ray", hint="Install relmark with its `ray` extra.")
+    from relmark.cluster import cluster
+
+    return cluster(labeler, ray_address)
