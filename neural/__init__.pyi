@@ -1,0 +1,13 @@
+from .facts import Facts as Facts
+from .layer import NeuralLayer as NeuralLayer
+from .settings import PREDICATES as PREDICATES
+from .settings import NeuralSettings as NeuralSettings
+from .simulated import SimulatedReviewer as SimulatedReviewer
+from .values import Decision as Decision
+from .values import DiscoveredRule as DiscoveredRule
+from .values import Edge as Edge
+from .values import Findings as Findings
+from .values import Question as Question
+from .values import Reviewer as Reviewer
+from .values import Round as Round
+from .values import Supervision as Supervision

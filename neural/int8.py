@@ -1,0 +1,65 @@
+"""Eight-bit linear layers whose result for a token depends on that token alone.
+
+Each token gets its own scale, and integer products are exact, so a score never depends on what else was
+in the batch. The usual dynamic quantisation shares one scale across the batch.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+
+_LARGEST = 127
+
+
+class Int8Linear(nn.Module):
+    """Stands in for `linear`. `sample` is typical input, one token a row.
+
+    A few channels of a transformer are always far larger than the rest, and would use up a token's eight
+    bits. So inputs are centred and evened out, and the weights make up for it (Xiao and others'
+    SmoothQuant).
+    """
+
+    def __init__(self, linear: nn.Linear, sample: Tensor) -> None:
+        super().__init__()
+        weight, sample = linear.weight.float(), sample.float()
+        centre = sample.median(0).values
+        reach = (sample - centre).abs().amax(0)
+        reach = reach.clamp(min=reach.median())  # a channel that the sample left quiet may yet speak
+        spread = (reach / weight.abs().amax(0).clamp(min=1e-4)).sqrt().clamp(min=1e-4)
+        self.gain, self.shift = 1 / spread, -centre / spread
+        self.bias = weight @ centre + (0 if linear.bias is None else linear.bias.float())
+        weight = weight * spread
+        self.scale = weight.abs().amax(1).clamp(min=1e-8) / _LARGEST
+        self.codes = (weight / self.scale[:, None]).round_().to(torch.int8).T.contiguous()
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        tokens = torch.addcmul(self.shift, inputs.reshape(-1, inputs.shape[-1]), self.gain)
+        step = torch.maximum(tokens.amax(1, True), -tokens.amin(1, True)).clamp_(min=1e-8) / _LARGEST
+        products = torch._int_mm(tokens.div_(step).round_().to(torch.int8), self.codes)
+        outputs = products.float().mul_(step)
+        return torch.addcmul(self.bias, outputs, self.scale, out=outputs).view(*inputs.shape[:-1], -1)
+
+
+def quantise(layers: nn.Module, run_sample: Callable[[], object]) -> None:
+    """Replace every linear layer under `layers`. `run_sample` runs the model on typical text."""
+    places = [
+        (parent, name, child)
+        for parent in layers.modules()
+        for name, child in parent.named_children()
+        if isinstance(child, nn.Linear)
+    ]
+    seen: dict[nn.Module, Tensor] = {}
+
+    def keep(linear: nn.Module, inputs: tuple[Tensor, ...]) -> None:
+        seen.setdefault(linear, inputs[0].flatten(0, -2))
+
+    hooks = [linear.register_forward_pre_hook(keep) for _, _, linear in places]
+    run_sample()
+    for hook in hooks:
+        hook.remove()
+    for parent, name, linear in places:
+        if linear in seen:
+            setattr(parent, name, Int8Linear(linear, seen.pop(linear)))

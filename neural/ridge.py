@@ -1,0 +1,80 @@
+"""Kernel ridge regression, whose held-out scores have a closed form, and their scaling to log-odds.
+
+Scores are computed in double precision, where the order of a sum, which changes with the size of a batch,
+leaves no trace in a 32-bit result.
+"""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import linalg, optimize, special
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.int64]
+
+
+class Scaler(NamedTuple):
+    """Standardises rows-by-parts-by-width features, and makes each row a unit vector of equal parts."""
+
+    mean: Floats
+    spread: Floats
+
+    @classmethod
+    def fit(cls, features: Floats) -> Scaler:
+        spread = features.std(0, dtype=np.float32)
+        return cls(features.mean(0, dtype=np.float32), spread + 0.1 * np.median(spread) + 1e-6)
+
+    def apply(self, features: Floats) -> Floats:
+        scaled = (features - self.mean) / self.spread
+        scaled /= np.linalg.norm(scaled, axis=2, keepdims=True) * features.shape[1] ** 0.5 + 1e-9
+        return scaled.reshape(len(features), self.mean.size)
+
+
+def kernel(left: Floats, right: Floats) -> Floats:
+    """The Gaussian kernel of unit vectors."""
+    return np.exp(left.astype(np.float64) @ right.astype(np.float64).T - 1)
+
+
+def solve(gram: Floats, targets: Floats, groups: Ints, penalty: float) -> tuple[Floats, Floats]:
+    """Each row's coefficients, and the scores that it would get had its whole group been left out."""
+    inverse = linalg.inv(gram + penalty * np.eye(len(gram)), assume_a="pos")
+    coefficients = inverse @ targets
+    held_out = np.empty_like(coefficients)
+    order = np.argsort(groups, kind="stable")
+    for rows in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1):
+        held_out[rows] = targets[rows] - np.linalg.solve(inverse[np.ix_(rows, rows)], coefficients[rows])
+    return coefficients, held_out
+
+
+class Link(NamedTuple):
+    """Turns scores that estimate probabilities into logits, for a softmax or for sigmoids."""
+
+    slope: float
+    offset: float
+
+    @classmethod
+    def fit(cls, scores: Floats, targets: Floats, exclusive: bool) -> Link:
+        """`scores` must be held out. A prior keeps a handful of rows from giving a wild slope."""
+        shaped, prior = _shape(scores), np.array([2.0, 0.0])
+
+        def loss(parameters: Floats) -> float:
+            logits = parameters[0] * shaped + parameters[1]
+            if exclusive:
+                misfit = -(targets * special.log_softmax(logits, 1)).sum()
+            else:
+                misfit = (np.logaddexp(0, logits) - targets * logits).sum()
+            return float(misfit + ((parameters - prior) ** 2).sum() / 2)
+
+        return cls(*map(float, optimize.minimize(loss, prior, bounds=[(0, None), (None, None)]).x))
+
+    def apply(self, scores: Floats) -> Floats:
+        return self.slope * _shape(scores) + self.offset
+
+
+def _shape(scores: Floats) -> Floats:
+    """Like a logit, but defined for the scores below 0 and above 1 that regression gives."""
+    shaped: Floats = (np.arcsinh(8 * scores) - np.arcsinh(8 * (1 - scores))) / 2
+    return shaped

@@ -1,0 +1,57 @@
+"""The neural layer's options, and the predicates that it gives facts for. Importing this loads no torch."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+PREDICATES = {
+    "Entails": "how surely the sentence entails a statement of the relation, as log-odds",
+    "Classifier": "the span classifier's log-odds for the relation, learned from examples and rule matches",
+    "Verifier": "the log-odds that a proposed label is right, learned from verdicts",
+    "Matcher": "the log-odds of the relation, from the discovered rules that the sentence resembles",
+    "Discovered": "the vote of the discovered rules for the relation that match the sentence word for word",
+}
+
+
+@dataclass(frozen=True)
+class NeuralSettings:
+    """Models are named as on the Hugging Face hub, or by folder."""
+
+    encoder: str = "FacebookAI/roberta-base"
+    entailment_model: str = "cross-encoder/nli-deberta-v3-xsmall"
+    precision: Literal["auto", "full"] = "auto"
+    """auto is float16 on a GPU, and int8 on a CPU that has instructions for it."""
+    frozen_depth: float = 1 / 2
+    """The share of the encoder's layers that is run once and cached."""
+    tuned_depth: float = 1 / 3
+    """The share above those that is tuned on the examples. The rest is dropped."""
+    hypotheses: int = 3
+    """How many of a relation's hypotheses are asked of each proposed label."""
+    second_opinion: bool = True
+    """With no knowledge base, whether entailment weighs in where the classifier is unsure."""
+    sample: int = 8000
+    """The most unlabelled candidates that training reads."""
+
+    entailment: bool = True
+    classifier: bool = True
+    """Gives Classifier from examples, and Verifier from verdicts."""
+    discovery: bool = True
+    """Gives the discovered rules, Discovered and Matcher."""
+
+    rounds: int = 8
+    review_budget: int = 100
+    """The most questions put to a reviewer, over all rounds."""
+    review_choice: Literal["inconsistency", "uncertainty", "random"] = "inconsistency"
+    generator: Literal["graph", "nearest-seed", "none"] = "graph"
+    """What labels a mined rule. With none, its matches' vote stands alone."""
+    matcher: bool = True
+    """Without it, rules match only word for word."""
+    neighbour_loss: bool = True
+    common_loss: bool = True
+
+    @classmethod
+    def fast(cls, **changes: Any) -> NeuralSettings:
+        """For very large corpora: fewer layers, and fewer questions for the entailment model."""
+        fast = cls(frozen_depth=1 / 4, tuned_depth=1 / 12, hypotheses=1, second_opinion=False)
+        return replace(fast, **changes)

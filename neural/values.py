@@ -1,0 +1,101 @@
+"""What goes into the neural layer and what comes out, as plain values that need no torch."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from relmark.neural.storage import rebuild
+
+Decisions = Mapping[tuple[str, str], str | None]
+"""For each reviewed (pattern, proposed relation), the right relation, or None for a rejection."""
+
+
+@dataclass(frozen=True)
+class Supervision:
+    """What is known of the candidates. A row is an index into them.
+
+    `examples` are (row, relation), where the relation may be the null label. `verdicts` are (row,
+    relation, correct). `seeds` are (pattern, relation) from the user's own Match rules, and `matches` are
+    (row, relation) from their other rules. Rows with equal `groups` are held out together; with none,
+    the mentions' names make the groups.
+    """
+
+    examples: Sequence[tuple[int, str]] = ()
+    verdicts: Sequence[tuple[int, str, bool]] = ()
+    seeds: Sequence[tuple[str, str]] = ()
+    matches: Sequence[tuple[int, str]] = ()
+    groups: Sequence[int] | None = None
+    decisions: Decisions = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class DiscoveredRule:
+    """`support` counts literal matches. `precision` is an estimate. `example` is a row that it matches.
+
+    `neighbours` are the patterns of the rules that argued for its relation.
+    """
+
+    pattern: str
+    relation: str
+    support: int
+    precision: float
+    example: int
+    neighbours: list[str]
+    reviewed: bool = False
+
+
+@dataclass(frozen=True)
+class Question:
+    """A rule for a person to check, with a few of its matches and the relations next most likely."""
+
+    pattern: str
+    relation: str
+    support: int
+    rows: list[int]
+    alternatives: list[str]
+    score: float
+
+
+Reviewer = Callable[[Question], str | None]
+"""Answers with the question's relation to accept, another to relabel, or None to reject."""
+
+
+class Decision(NamedTuple):
+    pattern: str
+    relation: str
+    answer: str | None
+
+
+class Edge(NamedTuple):
+    """Joins two patterns or two relations or, for belong-to, a pattern to its relation."""
+
+    source: str
+    kind: Literal["belong-to", "entail", "contradict"]
+    target: str
+
+
+class Round(NamedTuple):
+    """The state of discovery after a round: rules held, rows that they match, and reviews so far."""
+
+    rules: int
+    covered: int
+    reviews: int
+
+
+@dataclass(frozen=True)
+class Findings:
+    """All that discovery has to tell a person. `decisions` are those made during this run."""
+
+    rules: list[DiscoveredRule] = field(default_factory=list)
+    graph: list[Edge] = field(default_factory=list)
+    questions: list[Question] = field(default_factory=list)
+    decisions: list[Decision] = field(default_factory=list)
+    history: list[Round] = field(default_factory=list)
+
+    @classmethod
+    def from_state(cls, stored: Mapping[str, Any]) -> Findings:
+        """Reads the JSON half of `NeuralLayer.state`."""
+        findings: Findings = rebuild(cls, stored["findings"], {})
+        return findings
