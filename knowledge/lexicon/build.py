@@ -1,4 +1,7 @@
-"""Derive the shipped table from WordNet and FrameNet: `python -m relmark.knowledge.lexicon.build NLTK_DATA`."""
+"""Derive the shipped table from WordNet and FrameNet.
+
+python -m relmark.knowledge.lexicon.build NLTK_DATA
+"""
 
 from __future__ import annotations
 

@@ -1,5 +1,6 @@
 """From a word to its inflected forms, and back."""
 
+# ruff: noqa: SIM905  (a list of words reads best as words)
 from __future__ import annotations
 
 import re
@@ -7,25 +8,26 @@ import re
 from relmark.knowledge.lexicon import table
 
 PREPOSITIONS = frozenset(
-    "about above across after against along amid among amongst around as at before behind below beneath beside "
-    "besides between beyond by despite down during except for from in inside into near of off on onto out "
-    "outside over per since than through throughout till to toward towards under unlike until up upon versus "
-    "via with within without".split()
+    "about above across after against along amid among amongst around as at before behind below "
+    "beneath beside besides between beyond by despite down during except for from in inside into "
+    "near of off on onto out outside over per since than through throughout till to toward towards "
+    "under unlike until up upon versus via with within without".split()
 )
 DETERMINERS = frozenset(
-    "a an the this these those each every any some no another both either neither all its his her their my our "
-    "your whose".split()
+    "a an the this these those each every any some no another both either neither all its his her "
+    "their my our your whose".split()
 )
 # WordNet lists only nouns, verbs, adjectives and adverbs.
 FUNCTION_WORDS = (
     PREPOSITIONS
     | DETERMINERS
     | frozenset(
-        "i me mine you yours he him she hers it we us ours they them theirs myself yourself himself herself "
-        "itself ourselves themselves oneself who whom whoever which whichever what whatever that when whenever "
-        "where whereas whereby wherever why how and or nor but if unless because although though while whether "
-        "can ca could may might must ought shall should will wo would not there else anybody anyone anything "
-        "everybody everyone everything somebody someone something nobody none nothing others".split()
+        "i me mine you yours he him she hers it we us ours they them theirs myself yourself himself "
+        "herself itself ourselves themselves oneself who whom whoever which whichever what whatever "
+        "that when whenever where whereas whereby wherever why how and or nor but if unless because "
+        "although though while whether can ca could may might must ought shall should will wo would "
+        "not there else anybody anyone anything everybody everyone everything somebody someone "
+        "something nobody none nothing others".split()
     )
 )
 _ENDINGS = (
@@ -67,13 +69,16 @@ def _inflections(word: str, pos: str) -> set[str]:
     stem = re.sub(r"(?<=[^aeiou])y$", "i", word)
     plural = stem + "es" if stem != word or word.endswith(("s", "x", "z", "ch", "sh")) else word + "s"
     if pos == "n":
-        return {word, plural, re.sub("man$", "men", word), *irregular}
+        return {word, plural, re.sub("man$", "men", word), *irregular}  # both "humans" and "chairmen"
     if pos != "v":
         return {word, stem.removesuffix("e") + "er", stem.removesuffix("e") + "est", *irregular}
-    found = {word, plural, *irregular}
-    if not any(form.endswith("ing") for form in irregular):
+    found = {word, re.sub("(?<=[^o]o)s$", "es", plural), *irregular}
+    # An irregular form rules out the regular one (never "beared"), except in the likes of "travel(l)ed".
+    rivals = [] if word.endswith("el") else irregular
+    if not any(form.endswith("ing") for form in rivals):
         found.add(re.sub(r"(?<=..[^eoy])e$|(?<=[^e]s)e$", "", word) + "ing")
-    # An irregular past rules out the regular one ("bear": never "beared"), but for a few such as "wrought".
-    if all(form.endswith(("ing", "s", "wrought", "t", "n")) for form in irregular):
+    if all(
+        form.endswith(("ing", "s", "t", "n")) for form in rivals
+    ):  # "worked" and "wrought"; "showed", "shown"
         found.add(stem.removesuffix("e") + "ed")
     return found

@@ -1,5 +1,6 @@
 """The verbs and nouns that a relation's own name, aliases and description give away."""
 
+# ruff: noqa: SIM905  (a list of words reads best as words)
 from __future__ import annotations
 
 import re
@@ -12,16 +13,11 @@ from relmark.knowledge.text import fold
 
 # Words that describe any relation, or stand in any sentence.
 GENERAL = frozenset(
-    [
-        *(f"{verb}.v" for verb in "appear apply associate be become come do get give go have know".split()),
-        *(f"{verb}.v" for verb in "make put refer relate say see take use".split()),
-        *(
-            f"{noun}.n"
-            for noun in "entity first group human individual item kind list location object one organisation "
-            "organization people person place property relation second statement subject tail thing time type "
-            "value way year".split()
-        ),
-    ]
+    "appear.v apply.v associate.v be.v become.v come.v do.v get.v give.v go.v have.v know.v make.v "
+    "put.v refer.v relate.v say.v see.v take.v use.v entity.n first.n group.n human.n individual.n "
+    "item.n kind.n list.n location.n object.n one.n organisation.n organization.n people.n person.n "
+    "place.n property.n relation.n second.n statement.n subject.n tail.n thing.n time.n type.n "
+    "value.n way.n year.n".split()
 )
 _ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\{\w*\}")
 _TOKEN = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)?|[,/]")

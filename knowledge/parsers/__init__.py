@@ -35,7 +35,7 @@ class Parser(Protocol):
 
 
 def choose_parser(name: str = "auto", stored: Path | None = None) -> Parser | None:
-    """The parser to use, or None for surface features alone. A file of `stored` parses replaces any parser."""
+    """The parser to use, or None for surface features alone. `stored` parses take a parser's place."""
     if name not in CHOICES:
         raise InputError(f"there is no parser called {name!r}", hint=suggest(name, CHOICES))
     if name == "none":

@@ -1,5 +1,6 @@
 """spaCy's English models: the fast choice."""
 
+# ruff: noqa: SIM905  (a list of words reads best as words)
 from __future__ import annotations
 
 from collections.abc import Sequence
@@ -53,7 +54,7 @@ class SpacyParser:
 
         # The model knows "founded" far better than "co-founded". `_read` puts the prefix back.
         forms = [form[3:] if _is_joint(form) else form for form in words.forms]
-        one_sentence: list[bool | int | None] = [True] + [False] * (len(forms) - 1)
+        one_sentence: list[bool | int | None] = [word == 0 for word in range(len(forms))]
         return Doc(self._pipeline.vocab, words=forms, spaces=_spaces(words), sent_starts=one_sentence)
 
 

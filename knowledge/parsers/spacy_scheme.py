@@ -132,9 +132,9 @@ def _lower_copulas(tree: _Tree) -> None:
 def _flatten_name(tree: _Tree, name: range) -> None:
     """A person's name hangs from its first word in UD, and from its last in spaCy."""
     *given, last = name
-    if given and all(tree.arcs[word] == "compound" and tree.heads[word] in name for word in given):
-        if tree.heads[last] not in name:
-            tree.heads[given[0]] = last
-            tree.promote(given[0], "flat")
-            for word in name[1:]:
-                tree.attach(word, given[0], "flat")
+    chained = all(tree.arcs[word] == "compound" and tree.heads[word] in name for word in given)
+    if given and chained and tree.heads[last] not in name:
+        tree.heads[given[0]] = last
+        tree.promote(given[0], "flat")
+        for word in name[1:]:
+            tree.attach(word, given[0], "flat")

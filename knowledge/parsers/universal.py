@@ -1,18 +1,19 @@
 """One tag set and one set of arcs for rules to see, whoever made the tree."""
 
+# ruff: noqa: SIM905  (a list of words reads best as words)
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
 from relmark.knowledge.parse import Parse
 
-# Raise this when any file of this package changes what a text is parsed to: cached parses depend on it.
+# Raise this with any change, here or in the lexicon, to what a text is parsed to: cached parses depend on it.
 REVISION = 2
 
 ARCS = frozenset(
-    "acl advcl advmod amod appos aux case cc ccomp clf compound conj cop csubj dep det discourse dislocated "
-    "expl fixed flat goeswith iobj list mark nmod nsubj nummod obj obl orphan parataxis punct reparandum root "
-    "vocative xcomp".split()
+    "acl advcl advmod amod appos aux case cc ccomp clf compound conj cop csubj dep det discourse "
+    "dislocated expl fixed flat goeswith iobj list mark nmod nsubj nummod obj obl orphan parataxis "
+    "punct reparandum root vocative xcomp".split()
 )
 # The subtypes that are kept. Others differ from one treebank release to the next, so they are dropped.
 SUBTYPES = frozenset({"acl:relcl", "aux:pass", "compound:prt", "csubj:pass", "nmod:poss", "nsubj:pass"})

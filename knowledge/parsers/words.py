@@ -58,7 +58,7 @@ def split_words(text: str) -> Words:
 
 
 def _recased(forms: list[str]) -> list[str]:
-    """Give lower-cased text its capitals back, as the models lean on them: what is no common word is a name."""
+    """Models lean on capitals, so give lower-cased text its own back: what is no common word is a name."""
     recased = [form if _is_common(form) else form.title() for form in forms]
     for at, pair in enumerate(pairwise(forms)):
         if is_name(*pair) and FUNCTION_WORDS.isdisjoint(pair):
