@@ -84,6 +84,15 @@ class _Pairing(NamedTuple):
         head, tail = self.head.mention, self.tail.mention
         return max(head.start, tail.start) - min(head.end, tail.end)
 
+    def beats(self, rival: _Pairing) -> bool:
+        """The closer mentions win; but of two readings of the same words, the exact one."""
+        ends = zip(
+            (self.head.mention, self.tail.mention), (rival.head.mention, rival.tail.mention), strict=True
+        )
+        if self.links and rival.links and all(a.start < b.end and b.start < a.end for a, b in ends):
+            return self.links[0].likeness == "exact"
+        return self.distance < rival.distance
+
     @property
     def entities(self) -> tuple[str, str]:
         return self.links[0][:2] if self.links else (self.head.name.key, self.tail.name.key)
@@ -152,7 +161,7 @@ class CandidateFinder:
                 if pairing.distance < 0 or not (links or self._worth_pairing(pairing, parse)):
                     continue
                 rival = closest.get(pairing.entities)
-                if not rival or pairing.distance < rival.distance:
+                if not rival or pairing.beats(rival):
                     closest[pairing.entities] = pairing
         return closest.values()
 

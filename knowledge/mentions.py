@@ -48,10 +48,11 @@ def find_mentions(
                 del found[span]
         elif overlapped and (titled or any(a <= start and end <= b + 1 for a, b in overlapped)):
             continue
-        kind = "PER" if titled else kind
-        entities_named = kb.by_key.get(rest, ()) if titled else ()
+        entities_named: tuple[str, ...] = ()
         if titled:
-            entities_named = tuple(e for e in entities_named if "PER" in kb.types_of(e))
+            kind, entities_named = "PER", tuple(e for e in kb.by_key.get(rest, ()) if "PER" in kb.types_of(e))
+            if first in OFFICES:  # an office is evidence about the person, so it stays outside the mention
+                start += name_tokens(text[start:end])[1][1][0]
         found[start, end] = Sighting(
             Mention(start, end, text[start:end], kind), Name(key, entities_named, kind == "PER")
         )

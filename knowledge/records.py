@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -45,3 +46,8 @@ class Candidate(NamedTuple):
     text: str
     head: Mention
     tail: Mention
+
+
+def spans_of(row: Mapping[str, Any]) -> dict[str, tuple[int, int]]:
+    """The head's and the tail's offsets, from a row of a table of candidates."""
+    return {end: (row[f"{end}_start"], row[f"{end}_end"]) for end in ("head", "tail")}

@@ -38,7 +38,7 @@ class NeuralEvidence:
 
     @cached_property
     def findings(self) -> Findings:
-        return Findings.from_json(self._state["layer"])
+        return Findings.from_state(self._state["layer"])
 
     def example(self, row: int) -> Candidate:
         """A candidate that the findings refer to."""
@@ -53,7 +53,11 @@ class NeuralEvidence:
         def compute() -> bytes:
             layer = self._layer
             return pack_tables(
-                layer.facts(list(candidates_of(shard.table)), (rows, relations), knowledge.cache)
+                layer.facts(
+                    list(candidates_of(shard.table)),
+                    (rows, relations) if knowledge.kb else None,
+                    knowledge.cache,
+                )
             )
 
         key = self._version, shard.key, knowledge.schema, rows, relations

@@ -64,14 +64,14 @@ def learn_neural(
             candidates,
             workspace.schema,
             supervision,
-            (rows, relations),
+            (rows, relations) if workspace.kb else None,
             settings,
             workspace.cache,
             inputs.seed,
             reviewer,
         )
         state, tensors = layer.state()
-        findings = Findings.from_json(state)
+        findings = Findings.from_state(state)
         cited = {rule.example for rule in findings.rules} | {r for q in findings.questions for r in q.rows}
         examples = {str(row): candidates[row] for row in sorted(cited)}
         held_out = {name: table.filter(pc.less(table["cand"], len(judged))) for name, table in facts.items()}

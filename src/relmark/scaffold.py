@@ -57,7 +57,10 @@ def init(inputs: Inputs, folder: str | Path = ".") -> list[Path]:
 
 def _relative(value: Any, kind: object, folder: Path) -> Any:
     def one(item: Any) -> str:
-        return Path(os.path.relpath(item, folder)).as_posix() if paths_in(item) else str(item)
+        if not paths_in(item):
+            return str(item)
+        relative = Path(os.path.relpath(item, folder))
+        return (relative if relative.parts.count("..") <= 2 else Path(item).resolve()).as_posix()
 
     if kind == "paths":
         return [one(item) for item in (value if isinstance(value, list | tuple) else [value])]

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from relmark.knowledge.records import spans_of
 from relmark.run import Part, Run
 
 _MOVED = 0.05  # a smaller change in probability is not worth a mention
@@ -76,8 +77,7 @@ class _Side:
         (found,) = part.candidates.slice(
             part.labels["cand"][row - self.starts[number]].as_py(), 1
         ).to_pylist()
-        spans = {end: (found[f"{end}_start"], found[f"{end}_end"]) for end in ("head", "tail")}
-        return {"id": found["id"], "text": found["text"], **spans}
+        return {"id": found["id"], "text": found["text"], **spans_of(found)}
 
 
 def _relations(part: Part, relations: list[str]) -> NDArray[np.int64]:

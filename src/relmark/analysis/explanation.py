@@ -11,7 +11,7 @@ import numpy as np
 
 from relmark.engine.errors import InputError, suggest
 from relmark.knowledge.patterns import PatternIndex
-from relmark.knowledge.records import Candidate, Mention
+from relmark.knowledge.records import Candidate, Mention, spans_of
 from relmark.run import Part, Run
 
 RIVALS = "(rival relations)"
@@ -79,7 +79,7 @@ def explanation(
     part: Part, row: int, manifest: Mapping[str, Any], relation: str | None = None
 ) -> Explanation:
     (candidate,) = part.candidates.slice(row, 1).to_pylist()
-    head, tail = ((candidate[f"{end}_start"], candidate[f"{end}_end"]) for end in ("head", "tail"))
+    head, tail = spans_of(candidate).values()
     start, end = np.searchsorted(part.labels["cand"].to_numpy(), np.array([row, row + 1], np.int32)).tolist()
     labels = part.labels.slice(start, end - start).to_pylist()
     marked = PatternIndex.of([Candidate(candidate["text"], Mention(*head, ""), Mention(*tail, ""))])

@@ -12,6 +12,7 @@ from scipy import sparse
 
 from relmark import engine
 from relmark.inputs import Inputs
+from relmark.knowledge.records import spans_of
 from relmark.pipeline import labeler_for, open_workspace
 from relmark.rulebook import LABEL
 from relmark.training import Training
@@ -53,7 +54,7 @@ def questions(inputs: Inputs, count: int = 20) -> list[LabelQuestion]:
     for row in most_instructive(features, probability, pool, judged, count):
         (label,) = problem.labels.slice(row, 1).to_pylist()
         (found,) = problem.shard.table.slice(label["cand"], 1).to_pylist()
-        head, tail = ((found[f"{end}_start"], found[f"{end}_end"]) for end in ("head", "tail"))
+        head, tail = spans_of(found).values()
         chosen.append(
             LabelQuestion(
                 orjson.loads(found["row"]), found["text"], head, tail, label["rel"], probability[row]

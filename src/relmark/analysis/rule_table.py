@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from relmark.engine.program import Rule
+from relmark.engine.program import Rule, template_variables
 from relmark.engine.syntax import atoms
 from relmark.inputs import Inputs
 from relmark.pipeline import labeler_for, open_workspace
@@ -65,12 +65,17 @@ def rule_table(inputs: Inputs, instances: bool = False) -> list[dict[str, Any]]:
     learned = {r.name: r.weight for r in model.program.rules}
     return [
         {"rule": name, "weight": learned.get(name), "coverage": coverage, "overlaps": overlaps}
-        | {"conflicts": conflicts, "judged": judged, **wilson(right, judged)}
+        | {"conflicts": conflicts, "judged": judged, **wilson(right, 0 if _is_template(rule) else judged)}
         | {"shipped": not rule or is_shipped(rule)}
         for (name, rule), coverage, overlaps, conflicts, judged, right in zip(
             rules.items(), *tallies, strict=True
         )
     ]
+
+
+def _is_template(rule: Rule | None) -> bool:
+    """Its instances took their signs from the judged labels, which they would then seem to get right."""
+    return rule is None or bool(template_variables(rule.formula))
 
 
 def _is_prior(rule: Rule | None) -> bool:

@@ -18,6 +18,7 @@ from relmark.engine.syntax import Implies, Variable, atoms, quote
 from relmark.inputs import Inputs, given
 from relmark.judgements import Judgements
 from relmark.knowledge.readers import read_records
+from relmark.knowledge.records import spans_of
 from relmark.model import Model
 from relmark.neural.settings import PREDICATES as NEURAL
 from relmark.neural_training import learn_neural
@@ -78,10 +79,9 @@ def grep(inputs: Inputs, body: str, limit: int = 20) -> Matches:
             np.linspace(0, len(found) - 1, min(len(found), limit - len(rows)), dtype=int)
         ).tolist():
             (row,) = found.slice(i, 1).to_pylist()
-            spans = {end: (row[f"{end}_start"], row[f"{end}_end"]) for end in ("head", "tail")}
             judgement = workspace.judgements.by_key.get(row["key"])
             said = {"in_kb": relations[i], "verdicts": judgement.values if judgement else {}}
-            rows.append({"id": row["id"], "text": row["text"], **spans, "path": row["path"], **said})
+            rows.append({"id": row["id"], "text": row["text"], **spans_of(row), "path": row["path"], **said})
     return Matches(count, searched, rows, dict(in_kb.most_common()))
 
 

@@ -40,6 +40,8 @@ def with_inputs(*only: str, corpus: bool = True, project: bool = True) -> Callab
             stored = Project.find().settings if project else {}
             if values.get("model"):
                 stored = {name: value for name, value in stored.items() if name not in MODEL_SETTINGS}
+            if "parser" in flags:
+                stored.pop("parses", None)
             function(Inputs(**(stored | flags)), **values)
 
         for setting in reversed(settings):

@@ -31,7 +31,7 @@ def command(inputs: Inputs, everything: bool, instances: bool, as_json: bool) ->
     ]
     rows.sort(key=lambda row: not row["shipped"])  # the user's own end up next to the prompt
     counts = ("rule", "weight", "coverage", "overlaps", "conflicts", "judged", "precision")
-    intervals = (f"{row['low']:.2f}-{row['high']:.2f}" if row["judged"] else None for row in rows)
+    intervals = (f"{row['low']:.2f}-{row['high']:.2f}" if row["low"] is not None else None for row in rows)
     print_table(
         [
             {name: row[name] for name in counts} | {"interval": i}
