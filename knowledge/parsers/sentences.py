@@ -19,7 +19,7 @@ ABBREVIATIONS = TITLES | frozenset(
 # Abbreviations when they have a capital, and ordinary words otherwise.
 CAPITALISED = frozenset("Ark Del Ill La Mar Mass Me Miss No Nos Ore Pa Wash Fig".split())
 
-# After "U.S." or "Inc.", a capital letter proves nothing, unless the word is one that has no other use for it.
+# After "U.S." or "Inc.", a capital proves nothing, unless its word has no other use for one.
 _OPENERS = frozenset(
     "A After Also Although An And As At But For He Her His However I If In It Its Last Many Now On "
     "Our She Since So Some That The Their Then There These They This Those We When While Yet You".split()
