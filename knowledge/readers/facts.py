@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain, islice
@@ -97,27 +98,30 @@ class _Collected:
             ranked.setdefault(short.get(entity, entity), []).extend(given)
         for entity in sorted(self.names.keys() | {e for e in entities if "_" in e or e in short}):
             key, own = short.get(entity, entity), local_name(entity)
-            if not _ID.fullmatch(own) and all(rank for rank, _ in ranked.get(key, ())):
-                ranked.setdefault(key, []).append((0, own.replace("_", " ").strip() or own))
-        names = {key: _in_order(given) for key, given in ranked.items()}
-        return Facts(
-            list(dict.fromkeys(triples)), {key: all_ for key, all_ in names.items() if all_ != [key]}
-        )
+            named = any(rank == 0 for rank, _ in ranked.get(key, ()))
+            # Beside a name, a key is an alias too, unless a digit suggests that it is an id.
+            if not (re.search(r"\d", own) if named else _ID.fullmatch(own)):
+                ranked.setdefault(key, []).append((int(named), own.replace("_", " ").strip() or own))
+        names = {key: known for key, given in ranked.items() if (known := _in_order(given)) != [key]}
+        return Facts(list(dict.fromkeys(triples)), names)
 
     def _add_unnamed(self, table: Table) -> None:
         sample = list(islice(table.rows, 5000))
         table.rows = chain(sample, table.rows)
         rows = [_trimmed(cells) for _, cells, _ in sample if isinstance(cells, list)]
-        if (
-            triples := [row for row in rows if len(row) == 3]
-            if 2 * sum(len(row) == 3 for row in rows) >= len(rows)
-            else []
-        ):
+        if not rows:  # there may still be faults to report
+            self._add_triples(table, {"head": 0, "relation": 1, "tail": 2})
+            return
+        widths = Counter(map(len, rows))
+        # Wikidata5m lists each id with all its names.
+        ragged = len(widths) > 2 and all(_ID.fullmatch(row[0]) for row in rows)
+        if 2 * widths[3] >= len(rows):
+            triples = [row for row in rows if len(row) == 3]
             relation = relation_column(triples, table.place)
             head, tail = (at for at in range(3) if at != relation)
             self._add_triples(table, {"head": head, "relation": relation, "tail": tail})
-        elif all(len(row) == 2 or (len(row) > 2 and _ID.fullmatch(row[0])) for row in rows):
-            for key, name, *aliases in self._rows(table, {"id": 0, "name": 1}, ragged=True):
+        elif ragged or 2 * widths[2] > len(rows):
+            for key, name, *aliases in self._rows(table, {"id": 0, "name": 1}, ragged):
                 self._name(key, name, 0)
                 for alias in aliases:
                     self._name(key, alias, 1)

@@ -16,13 +16,15 @@ from relmark.knowledge.readers.sources import File, Frame, Row
 FENCE = re.compile(r"```\w*\s*")  # around data that was pasted from a chat or a README
 
 _OPENING = re.compile(r"""\s*(\[\s*(\{|\[|"[^\n]*"\s*[,\]]|\]\s*\Z)|\{\s*["'}])""")
+_LOOKAHEAD = 16  # this near the end of the buffer, a number, a word or an escape may have been cut
 _SPACE = re.compile(r"[ \t\r\n]*")
 
 
 def is_json(file: File) -> bool:
     if file.suffix in (".json", ".jsonl", ".ndjson") or _OPENING.match(file.head):
         return True
-    return 2 * sum(line.startswith('{"') for line in file.head_lines[:10]) > len(file.head_lines[:10])
+    lines = [line for line in file.head_lines[:10] if line.strip() and not FENCE.fullmatch(line)]
+    return 2 * sum(line.startswith('{"') for line in lines) >= max(len(lines), 1)
 
 
 def json_rows(source: File | Frame) -> Iterator[Row]:
@@ -124,10 +126,10 @@ class _Document:
         while True:
             try:
                 end = self.decoder.raw_decode(self.buffer, self.at)[1]
-                if end < len(self.buffer) or not self._fill():
+                if end < len(self.buffer) - _LOOKAHEAD or not self._fill():
                     break
             except json.JSONDecodeError as error:
-                near_end = error.pos > len(self.buffer) - 16 or error.msg.startswith("Unterminated")
+                near_end = error.pos > len(self.buffer) - _LOOKAHEAD or error.msg.startswith("Unterminated")
                 if not (near_end and self._fill()):
                     self._advance(error.pos)
                     raise InputError(f"this is not JSON: {error.msg.lower()}", self._place()) from None

@@ -81,14 +81,13 @@ def schema_text(schema: Schema) -> str:
     for r in schema.relations.values():
         lists = (r.aliases, r.head_types, r.tail_types, r.hypotheses, r.indicators, r.vetoes)
         cells = [r.name, r.description, *map(join_list, lists)]
-        (quoter if r.name.startswith("#") or "\r" in "".join(cells) else writer).writerow(cells)
+        is_plain = re.match(r"[\w/]", r.name) and "\r" not in "".join(cells)  # and so not like a comment
+        (writer if is_plain else quoter).writerow(cells)
     return out.getvalue()
 
 
 def _table(source: File | Frame) -> Table:
-    if isinstance(source, Frame):
-        return read_table(Frame(source.name, ([v] if isinstance(v, str) else v for v in source.values)), bool)
-    if not _KEYED.match(source.head):
+    if isinstance(source, Frame) or not _KEYED.match(source.head):
         return read_table(source, lambda columns: not set(columns).isdisjoint(_COLUMNS["relation"]))
     # rel2id.json maps names to numbers, and WRENCH's label.json numbers to names.
     rows = (

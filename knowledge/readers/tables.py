@@ -144,7 +144,7 @@ class _Splitter:
             if '"' in raw:
                 cut, raw = self._quoted(raw, put_back, lines)
                 if cut is None:
-                    hint = f'Close it within {csv.field_size_limit():,} characters, and write a quote in it as "".'
+                    hint = f'Close it within {csv.field_size_limit():,} characters. Write "" for a quote.'
                     yield number, InputError("a quoted cell does not end where it should", hint=hint), raw
                     continue
             else:
@@ -187,7 +187,8 @@ class _Splitter:
             cells = None
         plain = line.rstrip("\r\n").split(self.delimiter)
         if self.delimiter == "\t":  # most TSV files do not quote, and their quotes are part of the text
-            two_rows = taken and len(plain) > 1 and taken[-1][1].count("\t") == len(plain) - 1
+            is_whole = len(plain) == (self.width or len(plain)) > 1
+            two_rows = is_whole and taken and taken[-1][1].count("\t") == len(plain) - 1
             if cells is None or two_rows or len(cells) < len(plain) == self.width:
                 put_back.extendleft(reversed(taken))
                 return plain, line
@@ -196,7 +197,8 @@ class _Splitter:
                     cells[at] = plain[at]  # nothing in it called for quoting
         if cells is None:
             put_back.extendleft(reversed(taken))
-            spaced = line.count('"') % 2 == 0 and not re.search(r'" +[^\s,;|]|\w"\w', line)
+            mark = re.escape(self.delimiter)
+            spaced = re.fullmatch(rf'(?:(?: *+"(?:[^"]|"")*+" *+|[^"{mark}]*+)(?:{mark}|\s*+\Z))*+', line)
             return _loosely(line, self.delimiter) if spaced else None, line
         return cells, line + "".join(text for _, text in taken)
 
@@ -216,8 +218,8 @@ def _of_values(source: File | Frame) -> Table:
             return row
         if isinstance(row, dict):
             return [_cell(row.get(key)) for key in keys]
-        if isinstance(row, list) and not header:
-            return [_cell(value) for value in row]
+        if not header:
+            return [_cell(value) for value in (row if isinstance(row, list) else [row])]
         return InputError("this row is not an object with named columns")
 
     table_rows = ((place.line, cells(row), raw) for place, row, raw in chain(first, rows))

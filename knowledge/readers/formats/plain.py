@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from relmark.engine.errors import Location
+from relmark.knowledge.progress import log
 from relmark.knowledge.readers.formats import Format, line_rows
 from relmark.knowledge.readers.json_rows import is_json
 from relmark.knowledge.readers.sources import File, Row
@@ -33,6 +34,7 @@ def _is_wrapped(file: File) -> bool:
 
 
 def _paragraphs(file: File) -> Iterator[Row]:
+    log.info("%s: joining wrapped lines into paragraphs (--format text keeps them apart)", file.name)
     start, size, lines = Location(file.name), 0, list[str]()
     for place, line, _ in line_rows(file):
         long = size > _LONG_PARAGRAPH and (_ENDING.search(lines[-1][-20:]) or size > 10 * _LONG_PARAGRAPH)

@@ -32,7 +32,7 @@ class Label(NamedTuple):
         """The head ("h") or tail ("t") in OpenNRE's shape, with offsets in characters."""
         mention, given = self.head if key == "h" else self.tail, self.fields[key]
         entity = {"name": str(given["name"]), "pos": [mention.start, mention.end]}
-        return entity | present(id=given.get("id") and str(given["id"]), type=mention.type)
+        return entity | present(id=None if given.get("id") is None else str(given["id"]), type=mention.type)
 
     @property
     def tokens(self) -> list[str] | None:

@@ -1,0 +1,288 @@
+"""Feed each reader damaged files. It must give sound values or an InputError, and must not hang.
+
+python benchmarks/fuzz_readers.py SECONDS [--only NAME ...] [--seed N]
+
+SECONDS of CPU time are shared among the readers. What a corpus reader accepts is exported too. Files that
+fail are kept, and the exit status is 1 if there are any.
+"""
+
+import argparse
+import gzip
+import io
+import json
+import logging
+import lzma
+import random
+import signal
+import sys
+import tempfile
+import time
+import traceback
+import zipfile
+from collections import Counter
+from pathlib import Path
+
+import orjson
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from relmark.engine.errors import InputError
+from relmark.exports import FORMATS, export
+from relmark.knowledge import readers
+
+HANG_SECONDS = 5
+TEXT = "Zoë Voss founded Kelp Labs ."
+TOKENS = TEXT.split()
+HEAD, TAIL = {"name": "Kelp Labs", "pos": [17, 26], "id": "m.01", "type": "ORG"}, {"name": "Zoë Voss"}
+ROW = {"id": "a", "text": TEXT, "h": HEAD, "t": TAIL, "relation": "r", "correct": True, "probability": 0.5}
+TACRED = {
+    "token": TOKENS,
+    "subj_start": 3,
+    "subj_end": 4,
+    "obj_start": 0,
+    "obj_end": 1,
+    "subj_type": "ORG",
+} | {
+    "relation": "r",
+    "stanford_pos": ["NNP", "NNP", "VBD", "NNP", "NNPS", "."],
+    "stanford_head": [2, 3, 0, 5, 3, 3],
+    "stanford_deprel": ["compound", "nsubj", "ROOT", "compound", "dobj", "punct"],
+    "stanford_ner": ["PERSON", "PERSON", "O", "ORGANIZATION", "ORGANIZATION", "O"],
+}
+RESULT = [
+    {"id": "a", "type": "labels", "value": {"start": 0, "end": 8, "text": "Zoë Voss", "labels": ["PER"]}},
+    {"id": "b", "type": "labels", "value": {"start": 17, "end": 26, "text": "Kelp Labs", "labels": ["ORG"]}},
+    {"type": "relation", "from_id": "a", "to_id": "b", "direction": "left", "labels": ["r"]},
+]
+EXPORTED = {"h": HEAD, "t": TAIL | {"pos": [0, 8]}, "null": "NA", "result": RESULT}
+TASK = {"data": {"id": 1, "text": TEXT, "relmark": EXPORTED}, "annotations": [{"result": RESULT}]}
+WRENCH = {"text": TEXT, "entity1": "Kelp Labs", "entity2": "Zoë Voss", "span1": [17, 26], "span2": [0, 8]}
+COTYPE = {"sentText": TEXT, "relationMentions": [{"em1Text": "Kelp Labs", "em2Text": "Voss", "label": "r"}]}
+WORDS = "1 Zoë _ PROPN _ _ 2 nsubj _ NER=PER\n2 left _ VERB _ _ 0 root _ _\n".replace(" ", "\t")
+TABLE = f'sep=,\nTitle\nid,text,head,h_start,h_end,tail,label,probability\n1,"{TEXT}",Kelp,17,21,Zoë,r,1\n'
+IRI = "<http://x.org/Q1> <http://www.w3.org/2000/01/rdf-schema#label>"
+
+
+def zipped(data):
+    with zipfile.ZipFile(out := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("a.csv", data)
+    return out.getvalue()
+
+
+def parquet(rows):
+    pq.write_table(pa.Table.from_pylist(rows), out := io.BytesIO())
+    return out.getvalue()
+
+
+def corpus(path, rng):
+    format = rng.choice(list(readers.FORMATS)) if rng.random() < 0.1 else None
+    faults = []
+    records = list(readers.read_records(path, format=format, on_invalid=lambda e, _: faults.append(e)))
+    assert all(fault.location for fault in faults)
+    for record in records:
+        orjson.dumps([record.fields, record.text, record.id])
+        assert all(isinstance(name, str) and name for name in record.relations)
+        for mention in filter(None, (record.head, record.tail)):
+            assert 0 <= mention.start < mention.end <= len(record.text) and mention.name
+    if records and not faults and rng.random() < 0.2:
+        (folder := path.with_name("out")).mkdir(exist_ok=True)
+        (folder / "rel2id.json").unlink(missing_ok=True)
+        export(path, rng.choice(FORMATS), folder / "labels")
+    if faults:
+        raise faults[0]
+
+
+def facts(path, rng):
+    found = readers.read_facts(path, on_invalid=rng.choice([None, lambda *_: None]))
+    assert all(all(triple) for triple in found.triples) and all(found.names.values())
+    orjson.dumps(tuple(found))
+
+
+def schema(path, _):
+    found = readers.read_schema(path)
+    path.with_name("again").write_bytes(readers.schema_text(found).encode())
+    assert readers.read_schema(path.with_name("again")).relations.keys() == found.relations.keys()
+
+
+# A sample is bytes, text, a JSON document, or a tuple of JSON lines.
+TARGETS = {
+    "opennre": (
+        corpus,
+        [(ROW, ROW), ({"token": TOKENS, "h": {"pos": [3, 5]}, "t": TAIL, "relation": ["r"]},), [ROW]],
+    ),
+    "tacred": (corpus, [[TACRED]]),
+    "fewrel": (corpus, [{"r": [{"tokens": TOKENS, "h": ["kelp", "Q1", [[3]]], "t": ["voss", "Q2", [[1]]]}]}]),
+    "wrench": (corpus, [{"0": {"label": 1, "data": WRENCH, "weak_labels": [-1]}}]),
+    "cotype": (corpus, [(COTYPE | {"entityMentions": [{"text": "Voss", "label": "PER"}]},)]),
+    "casrel": (
+        corpus,
+        [[{"id": 1, "text": TEXT, "triple_list": [["Kelp", "/r", "Zoë"], ["Labs", "r", "Zoë"]]}]],
+    ),
+    "labelstudio": (corpus, [[TASK], [{"data": {"text": TEXT}, "predictions": [{"result": RESULT}]}]]),
+    "semeval": (corpus, ['1\t"A <e1>cup</e1> of <e2>tea</e2>."\r\nOther\r\nComment: x\r\n\r\n' * 2]),
+    "riedel": (corpus, ["m.01\tm.02\tkelp_labs\tzoë\t/a/b/c\tzoë founded kelp_labs . ###END###\n" * 2]),
+    "conllu": (corpus, [WORDS, "# text = Zoë left\n" + WORDS]),
+    "table": (
+        corpus,
+        [TABLE, TABLE.replace(",", "\t"), ({"sentence": TEXT, "head": "Kelp", "tail": TAIL, "label": 1},)],
+    ),
+    "text": (
+        corpus,
+        [f"{TEXT}\n" * 3, "Years after the storm, Ada Voss, who had left the\ncoast, came back.\n"],
+    ),
+    "packed": (
+        corpus,
+        [*(pack(TABLE.encode()) for pack in (gzip.compress, lzma.compress, zipped)), parquet([ROW])],
+    ),
+    "facts": (
+        facts,
+        [
+            "head,relation,tail,head_id\nKelp,by,Zoë,Q1\nKelp,alias,K,Q1\n",
+            "Q1\tP1\tQ2\n" * 2,
+            [["A", "b", "C"]],
+        ],
+    ),
+    "ntriples": (facts, [f'<x:a> <x:b> _:c .\n{IRI} "Zo\\u00EB"@en .\n<x:a> <x:b> "1"^^<x:int> .\n']),
+    "types": (lambda path, _: readers.read_types(path), ["entity;type\nZoë;PER|x\n", "Zoë\tPER\n"]),
+    "schema": (
+        schema,
+        ["# null: NA\nrelation\taliases\thypotheses\nr\ta|b\t{head} is {tail}\n", {"NA": 0, "r": 1}, ["r"]],
+    ),
+    "nero": (lambda path, _: readers.read_nero(path), [[["r", "SUBJ-O of * OBJ-DATE"]]]),
+}
+VALUES = [
+    None,
+    True,
+    0,
+    -1,
+    3,
+    1.5,
+    2**63,
+    1e300,
+    "",
+    " ",
+    "_",
+    "7",
+    "\0",
+    "\ud800",
+    "İß",
+    TEXT,
+    TOKENS,
+    HEAD,
+    ROW,
+]
+VALUES += [
+    [],
+    {},
+    [[]],
+    [None],
+    [0, 1],
+    [1, 0],
+    ["", ""],
+    [{}],
+    '["a"',
+    '{"pos":[0,3]}',
+    "<e1>a</e1> <e2>b</e2>",
+]
+KEYS = [
+    *ROW,
+    *HEAD,
+    *TACRED,
+    "tokens",
+    "anno_relation_list",
+    "data",
+    "prediction",
+    "label",
+    "head",
+    "h_pos",
+    "",
+]
+PIECES = [bytes([byte]) for byte in b"\"',;|\t\n\r\\ []{}<>:#_=-.09\0\xff"]
+PIECES += [
+    text.encode()
+    for text in ("\ufeff", "\u2028", "\u0301", "İ", "²", "\\ud800", "<e1>", "text", "NaN", "```")
+]
+
+
+def twisted(value, rng):
+    """The value with one part replaced, dropped or added."""
+    if not isinstance(value, dict | list | tuple) or not value or rng.random() < 0.1:
+        return rng.choice(VALUES)
+    copy = dict(value) if isinstance(value, dict) else list(value)
+    key, roll = rng.choice(list(copy) if isinstance(copy, dict) else range(len(copy))), rng.random()
+    if roll < 0.1:
+        del copy[key]
+    elif roll < 0.25 and isinstance(copy, dict):
+        copy[rng.choice(KEYS)] = rng.choice(VALUES)
+    else:
+        copy[key] = twisted(copy[key], rng)
+    return type(value)(copy)
+
+
+def damaged(sample, rng):
+    edits = rng.randint(1, 4)
+    if not isinstance(sample, str | bytes):
+        while edits and rng.random() < 0.8:
+            sample, edits = twisted(sample, rng), edits - 1
+        rows = sample if isinstance(sample, tuple) else [sample]
+        sample = "\n".join(json.dumps(row, indent=rng.choice([None, None, None, 1])) for row in rows)
+    data = sample.encode() if isinstance(sample, str) else sample
+    for _ in range(edits):
+        start = rng.randint(0, len(data))
+        end = start + rng.choice([0, 0, 1, 1, 1, 5, 30, len(data)])
+        piece = rng.choice(
+            [b"", rng.choice(PIECES), rng.choice(PIECES), rng.randbytes(1), data[start:end] * 2]
+        )
+        repeats = (
+            30_000 if len(piece) < 12 and rng.random() < 0.005 else 1
+        )  # long runs show what is quadratic
+        data = data[:start] + piece * repeats + data[end:]
+    return data
+
+
+def hung(*_):
+    raise RuntimeError(f"no answer after {HANG_SECONDS} CPU seconds")
+
+
+def fuzz(name, seconds, rng, folder, failures):
+    check, samples = TARGETS[name]
+    counts, deadline = Counter(), time.process_time() + seconds
+    while time.process_time() < deadline:
+        data, path = (
+            damaged(rng.choice(samples), rng),
+            folder / rng.choice(["a.txt"] * 5 + ["a.csv", "a.json"]),
+        )
+        path.write_bytes(data)
+        signal.setitimer(signal.ITIMER_VIRTUAL, HANG_SECONDS)
+        try:
+            check(path, rng)
+            counts["read"] += 1
+        except InputError:
+            counts["refused"] += 1
+        except Exception as error:
+            counts["failed"] += 1
+            frame = traceback.extract_tb(error.__traceback__)[-1]
+            if (place := f"{frame.filename}:{frame.lineno}") not in failures:
+                failures[place] = path.rename(folder / f"{name}-{len(failures)}{path.suffix}")
+                print(f"{failures[place]}: {place}: {error!r:.200}", file=sys.stderr)
+        finally:
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+    print(f"{name:12}", *(f"{counts[key]:>8,} {key}" for key in ("read", "refused", "failed")), flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("seconds", type=float)
+    parser.add_argument("--only", nargs="+", choices=TARGETS, default=list(TARGETS))
+    parser.add_argument("--seed", type=int, default=0)
+    arguments = parser.parse_args()
+    logging.disable()
+    signal.signal(signal.SIGVTALRM, hung)
+    folder, failures = Path(tempfile.mkdtemp(prefix="fuzz-readers-")), {}
+    for name in arguments.only:
+        fuzz(name, arguments.seconds / len(arguments.only), random.Random(arguments.seed), folder, failures)
+    return bool(failures)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
