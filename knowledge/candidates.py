@@ -19,7 +19,7 @@ from relmark.knowledge.mentions import Sighting, find_mentions
 from relmark.knowledge.parse import Parse
 from relmark.knowledge.parsers import Parser, cached_parses
 from relmark.knowledge.parsers.sentences import split_sentences
-from relmark.knowledge.patterns import mark, marked_text
+from relmark.knowledge.patterns import HEAD, TAIL, mark, marked_text
 from relmark.knowledge.progress import report
 from relmark.knowledge.records import Candidate, Mention, Record
 from relmark.knowledge.tree import path_between
@@ -41,6 +41,7 @@ COLUMNS = pa.schema(
         **{f"{end}_types": _STRINGS for end in ("head", "tail")},
         **dict.fromkeys(("exact", "short", "approximate", "reversed"), _STRINGS),  # relations in the KB
         "marked": pa.string(),
+        "distance": pa.int32(),  # in words
         "path": pa.string(),
         "parse": pa.binary(),  # only where the record brought its own
         "row": pa.binary(),  # the output row as JSON, without its label
@@ -182,7 +183,7 @@ class CandidateFinder:
         (record, number, _, text), (head, tail, links) = sentence, pairing
         key = candidate_key(text, head.mention, tail.mention)
         row = _output_row(sentence, pairing, key)
-        types = []
+        marked, types = mark(Candidate(text, head.mention, tail.mention)), []
         for i, (mention, name) in enumerate((head, tail)):
             entities = pairing.entities[i : i + 1] if links else name.entities[:1]
             known = self.kb.types_of(entities[0] if entities else mention.name)
@@ -205,7 +206,8 @@ class CandidateFinder:
             *types,
             *relations.values(),
             sorted({r for link in self.kb.links(tail.name, head.name) for r in link.relations}),
-            marked_text(mark(Candidate(text, head.mention, tail.mention))),
+            marked_text(marked),
+            abs(marked.index(HEAD) - marked.index(TAIL)) - 1,
             path_between(parse, head.mention, tail.mention).text(parse) if parse else None,
             orjson.dumps(tuple(own)) if (own := self._own_parse(record)) else None,
             orjson.dumps(row),

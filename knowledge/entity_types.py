@@ -10,6 +10,7 @@ _SPELLINGS = {
     "ORG": "org organization organisation company business government agency institution",
     "LOC": "loc location gpe place geography city country province state building fac facility",
 }
+COARSE_TYPES = frozenset(_SPELLINGS)
 _COARSE = {word: coarse for coarse, words in _SPELLINGS.items() for word in words.split()}
 
 

@@ -28,7 +28,15 @@ def compute_facts(predicates: Sequence[Predicate], chunks: Iterable[list[Context
                 file = predicate.function.__code__.co_filename
                 raise blame(error, file, f"the predicate {predicate.name} failed") from error
         start += len(contexts)
-    return {name: pa.concat_tables(tables).combine_chunks() for name, tables in parts.items()}
+    return {name: _compact(pa.concat_tables(parts.pop(name))) for name in list(parts)}
+
+
+def _compact(table: pa.Table) -> pa.Table:
+    """Words recur, so each is stored once."""
+    columns = [column.combine_chunks() for column in table.columns]
+    return pa.table(
+        [c.dictionary_encode() if c.type == pa.string() else c for c in columns], table.column_names
+    )
 
 
 def _table(predicate: Predicate, results: list[Any], start: int) -> pa.Table:

@@ -25,6 +25,7 @@ HEAD, TAIL = "HEAD", "TAIL"
 MAX_GAP = 50
 MAX_PATTERN_LENGTH = 2000
 MAX_NESTING = 20
+_SCANS_BEFORE_INDEXING = 3  # building the index costs about ten scans
 
 _WORD = re.compile(r"'s\b|n't\b|\w+?(?=n't\b)|\w+|[^\w\s]")
 _PIECE = re.compile(r"\\\S|\*\d*|[()|?]|[^\s\\*()|?]+")
@@ -126,6 +127,7 @@ class PatternIndex:
 
     def __init__(self, marked: pa.Array) -> None:
         self.marked = marked
+        self._searches = 0
 
     @classmethod
     def of(cls, candidates: Iterable[Candidate]) -> PatternIndex:
@@ -133,13 +135,13 @@ class PatternIndex:
 
     def find(self, source: str) -> NDArray[np.int64]:
         """The rows that the pattern matches, in order."""
-        pattern = compile_pattern(source)
-        postings = [[self._rows(word) for word in anchor] for anchor in pattern.anchors]
-        if postings:
+        pattern, rows, marked = compile_pattern(source), np.arange(len(self.marked)), self.marked
+        self._searches += 1
+        if pattern.anchors and self._searches > _SCANS_BEFORE_INDEXING:
+            postings = [[self._rows(word) for word in anchor] for anchor in pattern.anchors]
             rows = np.unique(np.concatenate(min(postings, key=lambda lists: sum(map(len, lists)))))
-        else:
-            rows = np.arange(len(self.marked))
-        hits = pc.match_substring_regex(self.marked.take(rows), pattern.regex)
+            marked = marked.take(rows)
+        hits = pc.match_substring_regex(marked, pattern.regex)
         found: NDArray[np.int64] = rows[hits.to_numpy(zero_copy_only=False)]
         return found
 

@@ -84,7 +84,7 @@ class Shard:
         self.table, self.key, self.knowledge = table, key, knowledge
         self._facts: dict[str, pa.Table] = {}
         self._by_constants: dict[tuple[str, frozenset[str]], pa.Table] = {}
-        self._matches: dict[str, NDArray[np.int64]] = {}
+        self._matches: dict[str, NDArray[np.int32]] = {}
 
     def __len__(self) -> int:
         return len(self.table)
@@ -125,22 +125,28 @@ class Shard:
 
     def _for_constants(self, name: str, constants: list[str]) -> pa.Table:
         if name == "Within":
-            rows = [np.flatnonzero(self._distances <= int(constant)) for constant in constants]
+            distances = self.table["distance"].to_numpy()
+            rows = [np.flatnonzero(distances <= int(most)).astype(np.int32) for most in constants]
         else:
-            self._matches |= {p: self._patterns.find(p) for p in constants if p not in self._matches}
+            new = [pattern for pattern in constants if pattern not in self._matches]
+            found = self.knowledge.cache.each("facts", (self.key, "Match"), new, self._find)
+            self._matches |= {p: np.frombuffer(rows, np.int32) for p, rows in zip(new, found, strict=True)}
             rows = [self._matches[pattern] for pattern in constants]
-        which = np.arange(len(constants)).repeat([len(found) for found in rows])
+        which = np.arange(len(constants), dtype=np.int32).repeat([len(found) for found in rows])
         candidates = np.concatenate([np.empty(0, np.int32), *rows], dtype=np.int32)
-        return pa.table({"cand": candidates, "constant": pa.array(constants, pa.string()).take(which)})
+        return pa.table(
+            {
+                "cand": candidates,
+                "constant": pa.DictionaryArray.from_arrays(which, pa.array(constants, pa.string())),
+            }
+        )
+
+    def _find(self, patterns: list[str]) -> list[bytes]:
+        return [self._patterns.find(pattern).astype(np.int32).tobytes() for pattern in patterns]
 
     @cached_property
     def _patterns(self) -> PatternIndex:
         return PatternIndex(self.table["marked"].combine_chunks())
-
-    @cached_property
-    def _distances(self) -> NDArray[np.int64]:
-        gaps = pc.extract_regex(self.table["marked"], " (?:HEAD|TAIL)(?P<gap> (?:[^ ]+ )*)(?:HEAD|TAIL) ")
-        return np.asarray(pc.count_substring(pc.struct_field(gaps, "gap"), " ")) - 1
 
     def _from_columns(self, name: str) -> pa.Table:
         if name == "Pair":

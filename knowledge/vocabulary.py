@@ -5,17 +5,26 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
-from relmark.knowledge.entity_types import coarse_type
+from relmark.knowledge.entity_types import COARSE_TYPES, coarse_type
 from relmark.knowledge.lexicon import forms, indicators
 from relmark.knowledge.parse import Parse
+from relmark.knowledge.patterns import words
 from relmark.knowledge.schema import Schema
 
 Found = tuple[int, str, tuple[str, ...]]
 
 # Participles are often tagged as adjectives ("Ohio-born"), and titles as proper nouns.
 _PART_OF_SPEECH = {"VERB": "v", "ADJ": "v", "NOUN": "n", "PROPN": "n"}
-_COARSE = {"PER", "ORG", "LOC"}
+
+
+class _Entry(NamedTuple):
+    """An indicator under its first word. `rest` is empty but for a phrase such as "set up"."""
+
+    rest: list[str]
+    pos: str
+    relations: tuple[str, ...]
 
 
 class Vocabulary:
@@ -24,17 +33,21 @@ class Vocabulary:
         self._fits: dict[tuple[tuple[str, ...], ...], tuple[list[str], list[str]]] = {}
 
     def in_parse(self, parse: Parse) -> list[Found]:
-        found = []
-        for word, (lemma, tag) in enumerate(zip(parse.lemmas, parse.tags, strict=True)):
-            entries = self._by_form.get(lemma) if tag == "ADJ" else self._by_lemma.get(lemma)
-            if entries and (pos := _PART_OF_SPEECH.get(tag, "")) in entries:
-                found.append((word, pos, entries[pos]))
+        lemmas, found = parse.lemmas, []
+        for i, (lemma, tag) in enumerate(zip(lemmas, parse.tags, strict=True)):
+            for rest, pos, relations in (self._by_form if tag == "ADJ" else self._by_lemma).get(lemma, ()):
+                if lemmas[i + 1 : i + 1 + len(rest)] == rest if rest else pos == _PART_OF_SPEECH.get(tag):
+                    found.append((i, pos, relations))
         return found
 
     def among_words(self, words: Sequence[str]) -> list[Found]:
         by_form = self._by_form
         return [
-            (i, *entry) for i, word in enumerate(words) if word in by_form for entry in by_form[word].items()
+            (i, pos, relations)
+            for i, word in enumerate(words)
+            if word in by_form
+            for rest, pos, relations in by_form[word]
+            if not rest or words[i + 1 : i + 1 + len(rest)] == rest
         ]
 
     def fit(self, head: tuple[str, ...], tail: tuple[str, ...]) -> tuple[list[str], list[str]]:
@@ -51,20 +64,25 @@ class Vocabulary:
         return self._fits[head, tail]
 
     @cached_property
-    def _by_lemma(self) -> dict[str, dict[str, tuple[str, ...]]]:
-        index: dict[str, dict[str, tuple[str, ...]]] = defaultdict(dict)
+    def _by_lemma(self) -> dict[str, list[_Entry]]:
+        relations: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
         for name, relation in self.schema.relations.items():
-            for word, pos in {(indicator.word, indicator.pos) for indicator in indicators(relation)}:
-                index[word][pos] = (*index[word].get(pos, ()), name)
+            for indicator in indicators(relation):
+                relations[indicator.word, indicator.pos][name] = None
+        index = defaultdict(list)
+        for (phrase, pos), names in relations.items():
+            first, *rest = phrase.split()
+            index[first].append(_Entry(rest, pos, tuple(names)))
         return dict(index)
 
     @cached_property
-    def _by_form(self) -> dict[str, dict[str, tuple[str, ...]]]:
-        index: dict[str, dict[str, tuple[str, ...]]] = defaultdict(dict)
+    def _by_form(self) -> dict[str, list[_Entry]]:
+        index = defaultdict(list)
         for lemma, entries in self._by_lemma.items():
-            for pos, relations in entries.items():
-                for form in forms(lemma, pos):
-                    index[form][pos] = tuple(sorted({*index[form].get(pos, ()), *relations}))
+            for entry in entries:
+                for form in sorted(forms(lemma, entry.pos)):
+                    first, *rest = words(" ".join([form, *entry.rest]))
+                    index[first].append(entry._replace(rest=rest))
         return dict(index)
 
 
@@ -73,4 +91,4 @@ def _fits(have: tuple[str, ...], wanted: tuple[str, ...]) -> bool | None:
     allowed = {*wanted, *map(coarse_type, wanted)}
     if not wanted or allowed.intersection(have):
         return True
-    return False if _COARSE.intersection(have) and allowed & _COARSE else None
+    return False if COARSE_TYPES.intersection(have) and allowed & COARSE_TYPES else None

@@ -15,6 +15,7 @@ from unittest import mock
 
 import ray
 
+from relmark.bulk import collecting_rarely
 from relmark.engine.errors import InputError
 from relmark.labeler import Labeler
 
@@ -92,6 +93,7 @@ def _unloaded(holder: Item) -> Item:
     return light
 
 
+@collecting_rarely()
 def _run(step: Callable[[Labeler, Any], Any], labeler: list[Any], item: Any) -> Any:
     try:
         return step(_loaded(labeler[0]), item)

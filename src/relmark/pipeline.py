@@ -10,6 +10,7 @@ from typing import Any
 import orjson
 import pyarrow as pa
 
+from relmark.bulk import collecting_rarely
 from relmark.engine.errors import InputError, Location
 from relmark.engine.files import refuse_overwriting
 from relmark.evaluation import Scores
@@ -17,6 +18,7 @@ from relmark.inputs import MODEL_SETTINGS, Inputs, readable
 from relmark.knowledge.predicates import load_predicates
 from relmark.labeler import Labeler
 from relmark.model import MODEL_FILES, Model, refuse_replacing
+from relmark.neural.values import Findings
 from relmark.rulebook import Rulebook, concluded_relation
 from relmark.run import Run, record_file, writing
 from relmark.streaming import Stream
@@ -84,6 +86,7 @@ def train(inputs: Inputs, folder: str | Path | None = None) -> Trained:
     return trained
 
 
+@collecting_rarely()
 def label(inputs: Inputs, out: str | Path | None = None, model: Model | str | Path | None = None) -> Labels:
     """Label the corpus with a saved model or, given none, with one trained from the same inputs."""
     if out:
@@ -137,6 +140,7 @@ def labeler_for(workspace: Workspace, model: Model) -> Labeler:
     )
 
 
+@collecting_rarely()
 def write_labels(workspace: Workspace, source: Model | Training, out: str | Path | None) -> Labels:
     model, held_out = (
         (source, None) if isinstance(source, Model) else (source.model(), source.cross_validate())
@@ -151,6 +155,13 @@ def write_labels(workspace: Workspace, source: Model | Training, out: str | Path
         writer.finish(run_manifest(workspace, labeler, held_out) | {"summary": summary.to_json()})
     workspace.bad_rows.write(_beside(path if kept else Path("labels.jsonl")))
     return Labels(path if out else home, summary, Run(record_file(home)), scratch)
+
+
+def _findings(findings: Findings) -> dict[str, Any]:
+    return {
+        "rules": [vars(rule) for rule in findings.rules],
+        "graph": [list(edge) for edge in findings.graph],
+    }
 
 
 def _beside(output: Path) -> Path:
@@ -181,5 +192,5 @@ def run_manifest(workspace: Workspace, labeler: Labeler, held_out: HeldOut | Non
             }
             for r in written
         },
-        "findings": labeler.neural.findings.to_json() if labeler.neural else None,
+        "findings": _findings(labeler.neural.findings) if labeler.neural else None,
     }

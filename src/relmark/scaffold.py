@@ -11,6 +11,7 @@ from typing import Any
 from relmark.engine.errors import InputError, Location
 from relmark.engine.files import read_text, write_text
 from relmark.inputs import Inputs, given, paths_in
+from relmark.knowledge.entity_types import COARSE_TYPES
 from relmark.knowledge.kb import KnowledgeBase
 from relmark.knowledge.readers import schema_text
 from relmark.knowledge.schema import Schema
@@ -71,9 +72,7 @@ def _with_types(schema: Schema, kb: KnowledgeBase) -> Schema:
     seen: dict[tuple[str, str], Counter[str]] = {}
     for head, relation, tail in kb.facts.triples[:: 1 + len(kb.facts.triples) // 100_000] if kb.types else ():
         for end, entity in (("head_types", head), ("tail_types", tail)):
-            seen.setdefault((relation, end), Counter()).update(
-                {"PER", "ORG", "LOC"}.intersection(kb.types_of(entity))
-            )
+            seen.setdefault((relation, end), Counter()).update(COARSE_TYPES.intersection(kb.types_of(entity)))
     relations = dict(schema.relations)
     for (name, end), counts in seen.items():
         for kind, count in counts.most_common(1):

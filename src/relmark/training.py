@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from relmark import engine
+from relmark.bulk import collecting_rarely
 from relmark.evaluation import Scores
 from relmark.knowledge.progress import report
 from relmark.knowledge.shard import Shard
@@ -37,6 +38,7 @@ class HeldOut(NamedTuple):
 class Training:
     """Given `neural` from an earlier training on the same data, only the weights are learned again."""
 
+    @collecting_rarely()
     def __init__(self, workspace: Workspace, neural: NeuralEvidence | None = None) -> None:
         workspace.read_all()
         self.workspace = workspace

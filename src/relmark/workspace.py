@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from relmark.bulk import collecting_rarely
 from relmark.corpus import BadRows, Corpus
 from relmark.decisions import read_decisions
 from relmark.engine.errors import InputError
@@ -44,6 +45,7 @@ class Workspace:
         self.memos: dict[str, dict[object, object]] = {}
         self._shards: dict[tuple[str, bool], Shard] = {}
 
+    @collecting_rarely()
     def read_all(self) -> None:
         """Meet every fault in the input before any slow work starts."""
         _ = self.corpus, self.judgements, self.kb, self.decisions

@@ -11,6 +11,7 @@ from typing import Any
 
 import click
 
+from relmark.bulk import collecting_rarely
 from relmark.cli.console import note
 from relmark.cli.progress import showing_progress
 from relmark.engine.errors import InputError
@@ -32,7 +33,7 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with showing_progress():
+            with showing_progress(), collecting_rarely():
                 return super().invoke(ctx)
         except InputError as error:
             note(f"error: {error}")
