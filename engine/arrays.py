@@ -31,10 +31,12 @@ def owners(sizes: Ints) -> Ints:
 def ranges(starts: Ints, sizes: Ints) -> Ints:
     """`arange(start, start + size)` for each start and size, end to end."""
     offsets = offsets_of(sizes)
-    return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], sizes)
+    positions = np.repeat(starts - offsets[:-1], sizes)
+    positions += np.arange(offsets[-1])
+    return positions
 
 
-def sums(rows: Ints, values: Floats, size: int) -> Floats:
+def sums(rows: Ints, values: Floats | Ints, size: int) -> Floats:
     return np.bincount(rows, values, size).astype(np.float64, copy=False)
 
 
@@ -46,7 +48,8 @@ def groups(keys: Ints) -> Iterator[Ints]:
 
 def log_sum_exp(values: Floats, axis: int) -> Floats:
     """Keeps the axis. Several times quicker than SciPy's on the small arrays that elimination makes."""
-    peak = np.nan_to_num(values.max(axis, keepdims=True), neginf=0.0)
+    peak = values.max(axis, keepdims=True)
+    peak[peak == -np.inf] = 0.0
     with np.errstate(divide="ignore"):
         total: Floats = np.log(np.exp(values - peak).sum(axis, keepdims=True)) + peak
     return total

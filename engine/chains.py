@@ -57,7 +57,7 @@ class Sampler:
         """A chain that keeps the hard rules. Chains 0 and 1 start at opposite extremes, others at random."""
         circuit, model, random = self.circuit, self.model, np.random.default_rng([*seed, number])
         sizes = np.diff(model.options.starts)
-        step = {0: sizes - 1, 1: 0}.get(number, random.integers(sizes))
+        step = (sizes - 1) * (1 - number) if number < 2 else random.integers(sizes)
         chosen = model.options.items[model.options.starts[:-1] + step]
         truth = np.zeros(circuit.n_atoms, bool)
         truth[chosen[chosen != NONE]] = True
@@ -92,8 +92,9 @@ def _plain_pairs(circuit: Circuit) -> Bools:
     """Gates over two different atoms that feed no other gate."""
     first, last = circuit.inputs[circuit.offsets[:-1]] >> 1, circuit.inputs[circuit.offsets[1:] - 1] >> 1
     feeds = np.bincount(circuit.inputs >> 1, minlength=circuit.n_nodes)[circuit.n_atoms :] > 0
-    over_atoms = (np.maximum(first, last) < circuit.n_atoms) & (first != last)
-    return (circuit.fan_in == 2) & (circuit.thresholds != SPLIT) & over_atoms & ~feeds
+    plain: Bools = (circuit.fan_in == 2) & (circuit.thresholds != SPLIT) & ~feeds
+    plain &= (np.maximum(first, last) < circuit.n_atoms) & (first != last)
+    return plain
 
 
 def _fold_pairs(circuit: Circuit, pairs: Bools, theta: Floats) -> csr_array:

@@ -28,6 +28,8 @@ from relmark.engine.circuit import Circuit
 from relmark.engine.closed_form import softmax
 
 _MEMBERS_AT_ONCE = 1 << 14  # bounds the memory of a batch
+_TERMS_AT_ONCE = 1 << 15  # fits the processor's cache
+_NEGLIGIBLE = 1e-30  # a count this unlikely is not traced back to the members
 
 
 def is_one_group(circuit: Circuit) -> Bools:
@@ -108,42 +110,62 @@ class CountBatch:
         return base + log_total[:, 0], np.append(expected, (chances[owner] * features).sum(1))
 
 
-def _count_weights(fields: Floats, most: int) -> tuple[Floats, list[tuple[Floats, Ints, Ints, int]]]:
-    """The log-weight of each count of true leaves, and for each level how a count splits between halves."""
-    weights, tree, width = np.stack([np.zeros(fields.size), fields.ravel()], axis=1), [], fields.shape[1]
+class _Level:
+    """Pairs of neighbouring segments, from the log-weight of each count of true leaves in each segment."""
+
+    def __init__(self, weights: Floats) -> None:
+        self.length = length = weights.shape[1]
+        self._reach = int(2.5 * length**0.5) + 5  # seven standard deviations of a split, at their widest
+        self._window = min(length, 2 * self._reach + 1)
+        self._padded = np.column_stack([weights, np.full(len(weights), -np.inf)]).ravel()
+        self._likeliest = np.zeros((len(weights) // 2, 2 * length - 1), np.int64)
+        if self._window < length:  # in concave sequences, the best split takes the steepest steps first
+            with np.errstate(invalid="ignore"):
+                steps = np.diff(weights).reshape(
+                    -1, 2 * length - 2
+                )  # NaN past the possible, which sorts last
+            self._likeliest[:, 1:] = np.cumsum(np.argsort(-steps, axis=1, kind="stable") < length - 1, axis=1)
+
+    def _splits(self, wanted: Bools) -> Iterator[tuple[tuple[Ints, Ints], Floats, Ints, Ints]]:
+        """For each wanted pair and total, the log-weight of each likely split, and its cells in `_padded`."""
+        all_pairs, all_totals = np.nonzero(wanted)
+        step = max(1, _TERMS_AT_ONCE // self._window)
+        for start in range(0, len(all_pairs), step):
+            pairs, totals = all_pairs[start : start + step], all_totals[start : start + step]
+            lowest = np.clip(self._likeliest[pairs, totals] - self._reach, 0, self.length - self._window)
+            left = lowest + np.arange(self._window)[:, None]
+            right = np.minimum((totals - left).view(np.uint64), self.length).view(np.int64)  # or the padding
+            left += pairs * 2 * (self.length + 1)
+            right += (pairs * 2 + 1) * (self.length + 1)
+            yield (pairs, totals), self._padded[left] + self._padded[right], left, right
+
+    def up(self, length: int) -> Floats:
+        """The log-weight of each count below `length` in each pair."""
+        weights = np.empty((len(self._likeliest), min(length, 2 * self.length - 1)))
+        for places, terms, _, _ in self._splits(np.ones(weights.shape, bool)):
+            weights[places] = log_sum_exp(terms, 0)[0]
+        return weights
+
+    def down(self, chances: Floats) -> Floats:
+        """From the probability of each count in each pair, that of each count in each segment."""
+        halves = np.zeros(len(self._padded))
+        for places, terms, left, right in self._splits(chances > _NEGLIGIBLE):
+            joint = (chances[places] * shares(terms, log_sum_exp(terms, 0))).ravel()
+            halves += sums(left.ravel(), joint, len(halves)) + sums(right.ravel(), joint, len(halves))
+        return halves.reshape(-1, self.length + 1)[:, :-1]
+
+
+def _count_weights(fields: Floats, most: int) -> tuple[Floats, list[_Level]]:
+    """The log-weight of each count of true leaves, up to `most`, and the levels that built it."""
+    weights, levels, width = np.stack([np.zeros(fields.size), fields.ravel()], axis=1), [], fields.shape[1]
     while width > 1:
         width //= 2
-        left, right, length = weights[0::2], weights[1::2], weights.shape[1]
-        totals = np.arange(min(2 * length - 1, -(-most // width) + 1))
-        reach = int(2.5 * length**0.5) + 5  # seven standard deviations of the split, at their widest
-        window = min(length, 2 * reach + 1)
-        start = np.zeros((1, len(totals)), np.int64)
-        if window < length:
-            start = np.clip(_likeliest_split(left, right)[:, : len(totals)] - reach, 0, length - window)
-        from_left = start[:, :, None] + np.arange(window)
-        from_right = totals[:, None] - from_left
-        from_right[(from_right < 0) | (from_right >= length)] = length  # the padding, which is impossible
-        rows = np.arange(len(left))[:, None, None] * 2 * (length + 1)
-        from_left, from_right = rows + from_left, rows + length + 1 + from_right
-        padded = np.column_stack([weights, np.full(len(weights), -np.inf)]).ravel()
-        terms = padded[from_left] + padded[from_right]
-        total = log_sum_exp(terms, 2)
-        tree.append((shares(terms, total), from_left, from_right, length))
-        weights = total[:, :, 0]
-    return weights, tree
+        levels.append(_Level(weights))
+        weights = levels[-1].up(-(-most // width) + 1)
+    return weights, levels
 
 
-def _likeliest_split(left: Floats, right: Floats) -> Ints:
-    """For concave sequences, the best split of each total takes the steepest steps first."""
-    with np.errstate(invalid="ignore"):
-        steps = np.hstack([np.diff(left), np.diff(right)])  # NaN past the possible counts, which sorts last
-    goes_left = np.argsort(-steps, axis=1, kind="stable") < left.shape[1] - 1
-    return np.column_stack([np.zeros(len(left), np.int64), np.cumsum(goes_left, axis=1)])
-
-
-def _leaf_marginals(chances: Floats, tree: list[tuple[Floats, Ints, Ints, int]]) -> Floats:
-    for split, from_left, from_right, length in reversed(tree):
-        joint, size = (chances[:, :, None] * split).ravel(), 2 * len(chances) * (length + 1)
-        halves = sums(from_left.ravel(), joint, size) + sums(from_right.ravel(), joint, size)
-        chances = halves.reshape(-1, length + 1)[:, :length]
+def _leaf_marginals(chances: Floats, levels: list[_Level]) -> Floats:
+    for level in reversed(levels):
+        chances = level.down(chances)
     return chances[:, 1]

@@ -69,7 +69,8 @@ class Elimination:
         return log_totals, expected
 
     def _pass_messages(self, theta: Floats, required: Ints | None, expected: Floats) -> Floats:
-        messages, beliefs, width = [], [], theta.shape[1]
+        messages: list[Floats] = []
+        beliefs, width = [], theta.shape[1]
         for clique in self._cliques:
             joint = np.zeros((*clique.shape, width))
             for table in clique.tables:

@@ -69,7 +69,7 @@ class ExactSolver:
 def _shape_batches(circuit: Circuit, wanted: Bools, effort: Effort) -> Iterator[_ShapeBatch]:
     """Components with the same structure, found by hashing it with each one's atoms numbered from zero."""
     of_variable, of_gate = circuit.components
-    size = np.bincount(of_variable, minlength=len(wanted)) + sums(of_gate, circuit.fan_in * 1.0, len(wanted))
+    size = np.bincount(of_variable, minlength=len(wanted)) + sums(of_gate, circuit.fan_in, len(wanted))
     wanted = wanted & (size <= effort.size)
     variables, gates = np.flatnonzero(wanted[of_variable]), np.flatnonzero(wanted[of_gate])
     if not len(gates):
@@ -116,7 +116,8 @@ def _node_hashes(circuit: Circuit, first_atom: Ints, first_variable: Ints) -> tu
 
 def mix(numbers: Ints | Hashes) -> Hashes:
     """SplitMix64's scrambler. Sums of its results tell multisets apart."""
-    bits = numbers.view(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
+    bits: Hashes = numbers.view(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ bits >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return bits ^ bits >> np.uint64(31)
+    bits ^= bits >> np.uint64(31)
+    return bits

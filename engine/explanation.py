@@ -27,7 +27,8 @@ def coupled_effects(
     their own `effects`. If asked for, it is the last part, named COMPETITION.
     """
     circuit, atoms = network.circuit, network.literals(predicate) >> 1
-    parts, names = csr_array((circuit.n_atoms, 0)), []
+    parts = csr_array((circuit.n_atoms, 0))
+    names: list[str] = []
     if len(circuit.thresholds) or len(network.hard_literals):
         parts, names = _ties(network, marginals.by_atom)
     if competition:

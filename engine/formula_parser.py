@@ -186,11 +186,11 @@ def _syntax_error(error: UnexpectedInput, outline: str, strings: list[str], star
         hint = "A bracket is not closed." if unclosed else "A rule must be on one line."
         return InputError("the formula ends too early", where, hint)
     found, before = str(token or outline[offset]), outline[:offset].rstrip()
-    if re.search(r"\w\([^()]*$", before) and re.match(r"\w+\(", outline[offset:]):
+    if found == "(" and re.search(r"\w\([^()]*\w$", before[-200:]):
         return InputError(
             "functions as arguments are not supported", where, "Use a predicate with a ! argument."
         )
     hint = hint_for(found[0]) or "Join atoms with ^, v, => or <=>, and quote constants that have spaces."
-    if re.search(r"\b(EXISTS?|FORALL)\s[^(]*$", before):
+    if re.search(r"\b(EXISTS?|FORALL)\s[^(]*$", before[-200:]):
         hint = "Put what a quantifier covers in brackets: EXIST y (Friends(x, y))."
     return InputError(f"unexpected {'quoted text' if found == chr(34) * 2 else repr(found)}", where, hint)

@@ -33,7 +33,7 @@ class GroundRules(Sequence[Rule]):
     def __getitem__(self, column: int | slice) -> Rule | list[Rule]:
         if isinstance(column, slice):
             return [self[each] for each in range(len(self))[column]]
-        origin, constants = self.origins[self.origin_of[column]], self.constants[column]
+        origin, constants = self.origins[int(self.origin_of[column])], self.constants[column]
         weight = None if origin.weight is None else float(self.weights[column])
         if not constants:
             return replace(origin, weight=weight)

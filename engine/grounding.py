@@ -22,7 +22,7 @@ from relmark.engine.open_atoms import Extension, extensions
 from relmark.engine.program import Program, Rule
 from relmark.engine.relation import Rows
 from relmark.engine.shapes import Shape, names_in, normal_form
-from relmark.engine.syntax import Atom, Formula, atoms, free_variables
+from relmark.engine.syntax import Atom, Formula, Iff, Not, Or, atoms, free_variables
 from relmark.engine.weights import SizedWeight, parse_weight
 
 
@@ -113,7 +113,24 @@ def _ground_shape(
 def _groundings(formula: Formula, matcher: Matcher) -> tuple[Rows, Ints, Floats]:
     cover = matcher.can_be(formula, False) if matcher.shape.hard else matcher.undecided(formula)
     rows = matcher.solve(cover, matcher.rules, free_variables(formula))
-    return rows, matcher.literals(formula, rows), matcher.scale(formula, rows)
+    clauses = _one_way_each(formula)
+    literals, scale = [matcher.literals(clause, rows) for clause in clauses], matcher.scale(formula, rows)
+    if len(clauses) == 1:
+        return rows, literals[0], scale
+    return Rows(rows.names, rows.relation.plus(rows.relation)), joined(literals), np.tile(scale, 2)
+
+
+def _one_way_each(formula: Formula) -> list[Formula]:
+    """`g v (a <=> b)` as two clauses, which samplers handle faster than nested gates.
+
+    They never break together, so their counts add up to the formula's, less a constant.
+    """
+    parts = formula.parts if isinstance(formula, Or) else (formula,)
+    for place, part in enumerate(parts):
+        if isinstance(part, Iff):
+            rest = parts[:place] + parts[place + 1 :]
+            return [Or((*rest, Not(part.left), part.right)), Or((*rest, part.left, Not(part.right)))]
+    return [formula]
 
 
 def _broken(facts: Facts, shape: Shape, rows: Rows) -> InputError:

@@ -226,7 +226,8 @@ def _fit(
             # Imputed atoms only repeat the current weights, so the first rounds leave them out.
             term.impute(history[-1], (seed, step), labelled_only=step < _IMPUTATIONS // 3)
         history.append(_maximise(terms, rules, spread, history[-1]))
-    return rules.weights + np.mean(np.array(history[-_IMPUTATIONS // 2 :]) - rules.weights, axis=0)
+    shift: Floats = np.mean(np.array(history[-_IMPUTATIONS // 2 :]) - rules.weights, axis=0)
+    return rules.weights + shift
 
 
 def _maximise(terms: Sequence[_Term], rules: GroundRules, spread: float, start: Floats) -> Floats:

@@ -149,8 +149,8 @@ class Matcher:
         first, group = outside.relation.grouped()
         given = outside.take(first).with_column("#group", np.arange(len(first)))
         inside = self.solve(self.can_be(formula.body, True), given, (v.name for v in formula.variables))
-        body = self.literals(formula.body, inside)
-        return self.gates.at_least(formula.number, inside["#group"], body, len(first))[group]
+        counted = self.literals(formula.body, inside)
+        return self.gates.at_least(formula.number, inside["#group"], counted, len(first))[group]
 
     def scale(self, formula: Formula, rows: Rows) -> Floats:
         """The product of the real-valued evidence in each row. Under a quantifier it is merely true."""

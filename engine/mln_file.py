@@ -151,7 +151,9 @@ class _Reader:
         if len(marked) > 1:
             raise InputError("more than one ! or ? argument in a predicate is not supported", where)
         types = tuple(part.rstrip("!?").rstrip() for part in parts)
-        new = Declaration(name, types, *marked, optional=any(part.endswith("?") for part in parts))
+        new = Declaration(
+            name, types, marked[0] if marked else None, any(part.endswith("?") for part in parts)
+        )
         old = self.declarations.get(name, new)
         if old.types != new.types or (marked and old.functional is not None and old != new):
             hint = "If this line is a rule, put a weight before it or a full stop after it."

@@ -32,9 +32,11 @@ class Extension:
         rows = self.possible.find(probes)
         if not self.open.size:
             return np.where(rows < 0, FALSE, TRUE)
-        literals = 2 * (self.first + rows)
-        literals[rows < 0], literals[rows >= self.open.size] = FALSE, TRUE
-        return literals
+        false, true = rows < 0, rows >= self.open.size
+        rows += self.first  # in place, as these are the largest arrays of all
+        rows *= 2
+        rows[false], rows[true] = FALSE, TRUE
+        return rows
 
     @cached_property
     def listed_literals(self) -> Ints:

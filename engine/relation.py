@@ -13,7 +13,7 @@ from math import prod
 
 import numpy as np
 
-from relmark.engine.arrays import Bools, Ints, joined, offsets_of, owners, ranges
+from relmark.engine.arrays import Bools, Ints, joined, offsets_of, ranges
 
 
 class TooLarge(Exception):
@@ -30,7 +30,9 @@ class _Index:
         for column in columns:
             radix = int(column.max(initial=0)) + 2  # the last digit stands for any code beyond the table's
             self._steps.append((self._renumber() if self.space * radix > 1 << 62 else None, radix))
-            self.keys, self.space = self.keys * radix + column, self.space * radix
+            self.keys *= radix
+            self.keys += column
+            self.space *= radix
         self._seen = self._renumber() if self.space > 24 * size + (1 << 17) else None
 
     def _renumber(self) -> Ints:
@@ -43,13 +45,13 @@ class _Index:
         for (seen, radix), probe in zip(self._steps, probes, strict=True):
             keys = _rank(seen, keys)
             keys *= radix
-            keys += np.minimum(probe, radix - 1)
+            keys += probe if probe.max(initial=0) < radix else np.minimum(probe, radix - 1)
         return _rank(self._seen, keys)
 
     @cached_property
     def first_row(self) -> Ints:
         rows = np.full(self.space, -1, np.int32)
-        rows[self.keys[::-1]] = np.arange(len(self.keys))[::-1]
+        rows[self.keys[::-1]] = np.arange(len(self.keys), dtype=np.int32)[::-1]
         return rows  # type: ignore[return-value]
 
     @cached_property
@@ -87,11 +89,15 @@ class Relation:
     def grouped(self) -> tuple[Ints, Ints]:
         """The first row of each set of equal rows, and for every row the number of its set."""
         first = self.index().first_row[self.index().keys]
-        leads = first == np.arange(self.size)
-        return np.flatnonzero(leads), (np.cumsum(leads) - 1)[first]
+        leads = np.flatnonzero(first == np.arange(self.size, dtype=np.int32))
+        if len(leads) == self.size:
+            return leads, leads
+        numbers = np.empty(self.size, np.int64)
+        numbers[leads] = np.arange(len(leads))
+        return leads, numbers[first]
 
     def take(self, rows: Ints) -> Relation:
-        if len(rows) == self.size and (np.diff(rows) == 1).all():
+        if len(rows) == self.size and (rows[1:] > rows[:-1]).all():
             return self  # keeps the indexes
         return Relation((column[rows] for column in self.columns), len(rows))
 
@@ -159,22 +165,22 @@ class Rows:
             for position, probe in zip(shared, probes, strict=True):
                 fits &= other.relation.columns[position] == probe[0]
             theirs = np.flatnonzero(fits)
-            mine = np.zeros(len(theirs), np.int64)
+            sizes = np.array([len(theirs)])
         else:
             index = other.relation.index(shared)
             (offsets, order), keys = index.buckets, index.keys_of(probes, len(self))
             sizes = offsets[keys + 1] - offsets[keys]
             if sizes.sum() > limit:
                 raise TooLarge(int(sizes.sum()))
-            mine, theirs = owners(sizes), order[ranges(offsets[keys], sizes)]
-        columns = {name: self[name][mine] for name in self.names}
-        consistent = np.ones(len(mine), bool)
+            theirs = order[ranges(offsets[keys], sizes)]
+        columns = {name: np.repeat(self[name], sizes) for name in self.names}
+        consistent = np.ones(len(theirs), bool)
         for name, column in zip(other.names, other.relation.columns, strict=True):
             if name not in columns:
                 columns[name] = column[theirs]
             elif name not in self.names:
                 consistent &= columns[name] == column[theirs]
-        return Rows.of(columns, len(mine)).where(consistent)
+        return Rows.of(columns, len(theirs)).where(consistent)
 
 
 def join_all(sources: Iterable[Rows], limit: int) -> Rows:

@@ -22,7 +22,7 @@ CHAINS = 4
 _BATCHES = 5  # per chain, before convergence is first judged; they merge in pairs at twice that
 _PART_SIZE, _MOST_PARTS = 20_000, 32  # components are dealt into parts, which run and stop apart
 # Work is counted in atoms and gate inputs visited. Small models get many sweeps, since they cost nothing.
-_LEAST_WORK, _MOST_WORK = 4e6, 2e9
+_LEAST_WORK, _MOST_WORK = 4e6, 1e9
 
 
 def marginals(
@@ -119,7 +119,7 @@ def _by_part(
 ) -> tuple[Floats, list[T]]:
     """The parts, and so the results, depend on the circuit alone and not on the machine."""
     of_variable, of_gate = circuit.components
-    sizes = sums(of_variable, circuit.sizes * 1.0, len(of_variable))
+    sizes = sums(of_variable, circuit.sizes, len(of_variable))
     part_of = ((np.cumsum(sizes) - sizes) // max(_PART_SIZE, circuit.n_atoms / _MOST_PARTS)).astype(
         np.int64
     ) * 2

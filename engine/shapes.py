@@ -70,11 +70,11 @@ def shapes_of(rules: Iterable[Rule], declarations: Mapping[str, Declaration]) ->
         outline = (rule.weight is None, _outline(rule.formula, places))
         members.setdefault(outline, []).append((tuple(places), rule.name, rule))
     shapes = []
-    for outline, alike in members.items():
+    for common, alike in members.items():
         alike.sort(key=lambda member: member[:2])
         constants, _, first = alike[0]
         formula, types, parameters = _abstract(first, constants, declarations)
-        key = repr((outline, types))
+        key = repr((common, types))
         shapes.append(Shape(key, formula, types, parameters, [m[2] for m in alike], [m[0] for m in alike]))
     return sorted(shapes, key=lambda shape: shape.key)
 
@@ -154,7 +154,9 @@ def _normal(formula: Formula, fresh: Iterator[int]) -> Formula:
         case ForAll():
             return Not(replace(some, body=_negate(some.body)))
     enough, too_many = replace(some, number=formula.number), replace(some, number=formula.number + 1)
-    return {">=": enough, "<=": Not(too_many), "=": Not(Or((Not(enough), too_many)))}[formula.comparison]
+    if formula.comparison == ">=":
+        return enough
+    return Not(too_many if formula.comparison == "<=" else Or((Not(enough), too_many)))
 
 
 def _negate(formula: Formula) -> Formula:

@@ -40,7 +40,8 @@ class Symbols:
             if numbers.min() >= 0 and numbers.max() < _DIRECT:
                 return self._encode_numbers(numbers)
         column = column.dictionary_encode()
-        return self._encode_distinct(column.dictionary)[column.indices.to_numpy()]
+        indices: Ints = column.indices.to_numpy()
+        return self._encode_distinct(column.dictionary)[indices]
 
     def _encode_numbers(self, numbers: Ints) -> Ints:
         if (missing := int(numbers.max()) + 1 - len(self._of_number)) > 0:
