@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import permutations
+from itertools import combinations
 from typing import Any, NamedTuple
 
 import orjson
@@ -79,6 +79,7 @@ class _Pairing(NamedTuple):
     head: Sighting
     tail: Sighting
     links: list[Link]
+    links_back: list[Link]
 
     @property
     def distance(self) -> int:
@@ -148,27 +149,31 @@ class CandidateFinder:
         if record.head and record.tail:
             head = self._sighting(record, record.head, "h", parse)
             tail = self._sighting(record, record.tail, "t", parse)
-            return [_Pairing(head, tail, self.kb.links(head.name, tail.name))]
+            return [_Pairing(head, tail, *self.kb.links(head.name, tail.name))]
         try:
             sightings = find_mentions(sentence.text, self.kb, parse.entities if parse else None, guess)
         except InputError as error:
             self.crowded[sentence.number] = error.cause
             return []
         closest: dict[tuple[str, str], _Pairing] = {}
-        for head, tail in permutations(sightings, 2):
-            links = self.kb.links(head.name, tail.name) if head.name.entities or tail.name.entities else []
-            if links or self.all_pairs:
-                pairing = _Pairing(head, tail, links)
-                if pairing.distance < 0 or not (links or self._worth_pairing(pairing, parse)):
-                    continue
-                rival = closest.get(pairing.entities)
-                if not rival or pairing.beats(rival):
-                    closest[pairing.entities] = pairing
+        for first, second in combinations(sightings, 2):
+            forward, back = (
+                self.kb.links(first.name, second.name)
+                if first.name.entities or second.name.entities
+                else ([], [])
+            )
+            if not (forward or back or self.all_pairs) or second.mention.start < first.mention.end:
+                continue
+            for pairing in (_Pairing(first, second, forward, back), _Pairing(second, first, back, forward)):
+                if pairing.links or (self.all_pairs and self._worth_pairing(pairing, parse)):
+                    rival = closest.get(pairing.entities)
+                    if not rival or pairing.beats(rival):
+                        closest[pairing.entities] = pairing
         return closest.values()
 
     @staticmethod
     def _worth_pairing(pairing: _Pairing, parse: Parse | None) -> bool:
-        head, tail, _ = pairing
+        head, tail = pairing.head, pairing.tail
         named = not parse or all(end.name.entities or end.mention.type for end in (head, tail))
         return named and head.name.key != tail.name.key and pairing.distance <= MAX_UNLINKED_DISTANCE
 
@@ -180,7 +185,7 @@ class CandidateFinder:
         return Sighting(mention, self.kb.name(*spellings, is_person=is_person))
 
     def _row(self, sentence: _Sentence, pairing: _Pairing, parse: Parse | None) -> tuple[Any, ...]:
-        (record, number, _, text), (head, tail, links) = sentence, pairing
+        (record, number, _, text), (head, tail, links, links_back) = sentence, pairing
         key = candidate_key(text, head.mention, tail.mention)
         row = _output_row(sentence, pairing, key)
         marked, types = mark(Candidate(text, head.mention, tail.mention)), []
@@ -205,7 +210,7 @@ class CandidateFinder:
             tail.mention.name,
             *types,
             *relations.values(),
-            sorted({r for link in self.kb.links(tail.name, head.name) for r in link.relations}),
+            sorted({r for link in links_back for r in link.relations}),
             marked_text(marked),
             abs(marked.index(HEAD) - marked.index(TAIL)) - 1,
             path_between(parse, head.mention, tail.mention).text(parse) if parse else None,

@@ -3,23 +3,17 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
-from rapidfuzz import fuzz, process
-
 from relmark.knowledge.cache import digest
 from relmark.knowledge.entity_types import with_coarse
-from relmark.knowledge.names import abbreviations, core, name_key, surname, without_title
+from relmark.knowledge.loose_names import Circle, loose_name
+from relmark.knowledge.names import name_key
 from relmark.knowledge.readers import Facts
 
 Likeness = Literal["exact", "short", "approximate"]
-
-_MIN_SIMILARITY = 90  # one slip in ten letters; below that "Austria" starts to pass for "Australia"
-_MIN_FUZZY_LENGTH = 8
-_BLOCK = 3  # near spellings share their first or last three letters
-_MAX_BLOCK_SIZE = 500  # among more names than this, a near spelling identifies nobody
 
 
 class Name(NamedTuple):
@@ -70,19 +64,26 @@ class KnowledgeBase:
         return Name(key, self.by_key.get(key, ()), is_person)
 
     def holds(self, head: str, relation: str, tail: str) -> bool:
-        links = self.links(self.name(head), self.name(tail))
+        links, _ = self.links(self.name(head), self.name(tail))
         return any(relation in link.relations for link in links)
 
-    def links(self, head: Name, tail: Name) -> list[Link]:
-        """The facts from head to tail. One of the two may be named loosely, if the other is exact."""
-        pairs: list[tuple[str, str, Likeness]] = [
-            (h, t, "exact") for h in head.entities for t in tail.entities
-        ]
-        if not tail.entities or tail.is_person:
-            pairs += [(h, t, like) for h in head.entities for t, like in self._neighbours_like(h, tail)]
-        if not head.entities or head.is_person:
-            pairs += [(h, t, like) for t in tail.entities for h, like in self._neighbours_like(t, head)]
-        return [Link(h, t, self._between[h, t], like) for h, t, like in pairs if (h, t) in self._between]
+    def links(self, first: Name, second: Name) -> tuple[list[Link], list[Link]]:
+        """The facts from the first to the second, and back. One may be named loosely, if the other is exact."""
+        pairs: list[tuple[str, str, Likeness]] = []
+        for a in first.entities:
+            pairs += [(a, b, "exact") for b in second.entities]
+            if not second.entities or second.is_person:
+                pairs += [(a, b, likeness) for b, likeness in self._neighbours_like(a, second)]
+        if not first.entities or first.is_person:
+            for b in second.entities:
+                pairs += [(a, b, likeness) for a, likeness in self._neighbours_like(b, first)]
+        if not pairs:
+            return [], []
+        between = self._between
+        return (
+            [Link(a, b, between[a, b], likeness) for a, b, likeness in pairs if (a, b) in between],
+            [Link(b, a, between[b, a], likeness) for a, b, likeness in pairs if (b, a) in between],
+        )
 
     def types_of(self, entity: str) -> tuple[str, ...]:
         if not self.types:
@@ -110,8 +111,9 @@ class KnowledgeBase:
             longest[first] = max(longest.get(first, 0), key.count(" ") + 1)
         return longest
 
-    def _keys(self, entity: str) -> set[str]:
-        return {name_key(spelling) for spelling in self.spellings(entity)} - {""}
+    def _keys(self, entity: str) -> Iterable[str]:
+        spellings = self.facts.names.get(entity)
+        return filter(None, dict.fromkeys(map(name_key, spellings)) if spellings else (name_key(entity),))
 
     @cached_property
     def _between(self) -> dict[tuple[str, str], tuple[str, ...]]:
@@ -133,53 +135,20 @@ class KnowledgeBase:
     def _types_by_key(self) -> dict[str, tuple[str, ...]]:
         return {name_key(entity): with_coarse(tuple(types)) for entity, types in self.types.items()}
 
-    def _build_circle(self, entity: str) -> _Circle:
-        circle = _Circle({}, {}, {}, {})
-        for neighbour in dict.fromkeys(self._neighbours.get(entity, ())):
-            for key in self._keys(neighbour):
-                circle.add(neighbour, key)
-        return circle
+    def _build_circle(self, entity: str) -> Circle:
+        neighbours = dict.fromkeys(self._neighbours.get(entity, ()))
+        return Circle((neighbour, key) for neighbour in neighbours for key in self._keys(neighbour))
 
-    def _neighbours_like(self, entity: str, name: Name) -> Iterator[tuple[str, Likeness]]:
-        circle, key = self._circle(entity), without_title(name.key)
-        for neighbour in circle.surnames.get(key, ())[:_MAX_BLOCK_SIZE]:
+    def _neighbours_like(self, entity: str, name: Name) -> Sequence[tuple[str, Likeness]]:
+        circle, loose = self._circle(entity), loose_name(name.key)
+        if circle.forms.isdisjoint(loose.forms):
+            return ()
+        found: list[tuple[str, Likeness]] = []
+        for neighbour in circle.with_surname(loose):
             types = self.types_of(neighbour)
-            if "PER" in types or (not types and (name.is_person or key != name.key)):
-                yield neighbour, "short"
+            if "PER" in types or (not types and (name.is_person or loose.key != name.key)):
+                found.append((neighbour, "short"))
         if not name.entities:
-            yield from ((neighbour, "short") for neighbour in circle.abbreviations.get(key, ()))
-            yield from ((neighbour, "approximate") for neighbour in circle.spelt_like(core(key)))
-
-
-class _Circle(NamedTuple):
-    """The entities that share a fact with one entity, by the loose forms of their names."""
-
-    surnames: dict[str, list[str]]
-    abbreviations: dict[str, list[str]]
-    cores: dict[str, list[str]]
-    blocks: dict[str, list[str]]
-
-    def add(self, entity: str, key: str) -> None:
-        self.surnames.setdefault(surname(key), []).append(entity)
-        for short in abbreviations(key):
-            self.abbreviations.setdefault(short, []).append(entity)
-        bare = core(key)
-        self.cores.setdefault(bare, []).append(entity)
-        for block in (bare[:_BLOCK], bare[-_BLOCK:]):
-            self.blocks.setdefault(block, []).append(bare)
-
-    def spelt_like(self, bare: str) -> list[str]:
-        if bare and bare in self.cores:
-            return self.cores[bare]
-        if len(bare) >= _MIN_FUZZY_LENGTH:
-            for block in (self.blocks.get(bare[:_BLOCK]), self.blocks.get(bare[-_BLOCK:])):
-                if block and len(block) <= _MAX_BLOCK_SIZE:
-                    best = process.extractOne(bare, block, scorer=fuzz.ratio, score_cutoff=_MIN_SIMILARITY)
-                    # "Californian" is a derived word and "Precinct 12" another place: neither is a slip.
-                    if best and not bare.startswith(best[0]) and _digits(bare) == _digits(best[0]):
-                        return self.cores[best[0]]
-        return []
-
-
-def _digits(text: str) -> list[str]:
-    return [character for character in text if character.isdigit()]
+            found += [(neighbour, "short") for neighbour in circle.abbreviated_as(loose)]
+            found += [(neighbour, "approximate") for neighbour in circle.spelt_like(loose)]
+        return found

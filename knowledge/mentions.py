@@ -39,6 +39,8 @@ def find_mentions(
     runs = [(*run.span(), guess) for run in _NAME_LIKE.finditer(unescape(text))]
     tagged = [(*_trim(text, start, end), kind) for start, end, kind in entities or ()]
     for start, end, kind in (*tagged, *runs):
+        if (start, end) in found:
+            continue
         key = name_key(text[start:end])
         first, _, rest = key.partition(" ")
         titled = bool(rest) and (first in HONORIFICS or first in OFFICES)
@@ -52,7 +54,7 @@ def find_mentions(
         if titled:
             kind, entities_named = "PER", tuple(e for e in kb.by_key.get(rest, ()) if "PER" in kb.types_of(e))
             if first in OFFICES:  # an office is evidence about the person, so it stays outside the mention
-                start += name_tokens(text[start:end])[1][1][0]
+                start += name_tokens(text[start:end])[1][2]
         found[start, end] = Sighting(
             Mention(start, end, text[start:end], kind), Name(key, entities_named, kind == "PER")
         )
@@ -65,7 +67,7 @@ def find_mentions(
 
 def _known_names(text: str, kb: KnowledgeBase) -> Iterator[Sighting]:
     """Leftmost, longest matches. A hash look-up a word needs far less memory than an automaton."""
-    tokens, spans = name_tokens(text)
+    tokens, bounds = name_tokens(text)
     longest, by_key, resume = kb.longest_name, kb.by_key, 0
     for i in [i for i, token in enumerate(tokens) if token in longest]:
         if i < resume:
@@ -73,7 +75,7 @@ def _known_names(text: str, kb: KnowledgeBase) -> Iterator[Sighting]:
         for j in range(min(i + longest[tokens[i]], len(tokens)), i, -1):
             key = " ".join(tokens[i:j])
             if entities := by_key.get(key):
-                start, end = spans[i][0], spans[j - 1][1]
+                start, end = bounds[2 * i], bounds[2 * j - 1]
                 spelling = kb.spellings(entities[0])[0]
                 if j == i + 1 and _is_common_word(text[start:end], spelling, text):
                     continue

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from relmark.knowledge.parse import Parse
 
 # Raise this with any change, here or in the lexicon, to what a text is parsed to: cached parses depend on it.
-REVISION = 2
+REVISION = 3
 
 ARCS = frozenset(
     "acl advcl advmod amod appos aux case cc ccomp clf compound conj cop csubj dep det discourse "
