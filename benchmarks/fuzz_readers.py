@@ -35,14 +35,9 @@ TEXT = "Zoë Voss founded Kelp Labs ."
 TOKENS = TEXT.split()
 HEAD, TAIL = {"name": "Kelp Labs", "pos": [17, 26], "id": "m.01", "type": "ORG"}, {"name": "Zoë Voss"}
 ROW = {"id": "a", "text": TEXT, "h": HEAD, "t": TAIL, "relation": "r", "correct": True, "probability": 0.5}
-TACRED = {
+ENDS = {"subj_start": 3, "subj_end": 4, "subj_type": "ORG", "obj_start": 0, "obj_end": 1}
+TACRED = ENDS | {
     "token": TOKENS,
-    "subj_start": 3,
-    "subj_end": 4,
-    "obj_start": 0,
-    "obj_end": 1,
-    "subj_type": "ORG",
-} | {
     "relation": "r",
     "stanford_pos": ["NNP", "NNP", "VBD", "NNP", "NNPS", "."],
     "stanford_head": [2, 3, 0, 5, 3, 3],

@@ -32,7 +32,7 @@ _COLUMNS = {
     "vetoes": ("vetoes", "veto", "vetos"),
 }
 _SETTING = re.compile(r"#\s*(format|exclusive|null)\s*[:=]\s*(.*)", re.I)
-_KEYED = re.compile(r'\s*\{\s*"(?:[^"\\]|\\.)*"\s*:\s*(\d|"[^"]*"\s*(,\s*"\d+"|\}\s*\Z))')
+_KEYED = re.compile(r'\s*\{\s*("\d+"\s*:|"(?:[^"\\]|\\.)*"\s*:\s*(\d|"\d+"))(?![^}]*"relation"\s*:)')
 
 
 def read_schema(source: Any) -> Schema:
@@ -91,10 +91,14 @@ def _table(source: File | Frame) -> Table:
         return read_table(source, lambda columns: not set(columns).isdisjoint(_COLUMNS["relation"]))
     # rel2id.json maps names to numbers, and WRENCH's label.json numbers to names.
     rows = (
-        (place.line, pair if isinstance(pair, InputError) else [pair[isinstance(pair[1], str)].strip()], raw)
+        (place.line, pair if isinstance(pair, InputError) else [_name_among(*pair)], raw)
         for place, pair, raw in json_members(source)
     )
     return Table(Location(source.name), [], rows)
+
+
+def _name_among(key: str, value: Any) -> str:
+    return (value if key.isdigit() and isinstance(value, str) else key).strip()
 
 
 def _column_faults(table: Table, at: dict[str, int]) -> Iterator[InputError]:

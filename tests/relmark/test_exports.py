@@ -193,6 +193,15 @@ def test_a_failed_export_leaves_the_old_file(tmp_path, format):
     assert export([], format, out)[0].read_bytes() != b"old"
 
 
+def test_the_command_needs_no_inputs_in_a_project(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "relmark.toml").write_text('out = "mine.jsonl"\nkb = "kb.tsv"\n')
+    (tmp_path / "kb.tsv").write_text("Tide\tfounder\tAda\n")
+    (tmp_path / "mine.jsonl").write_text(json.dumps(row(1)))
+    assert CliRunner().invoke(main, ["export", "--format", "triples", "--out", "x"]).exit_code == 0
+    assert json.loads((tmp_path / "x").read_text())["new"] is True
+
+
 def test_the_command_never_overwrites_an_input(tmp_path):
     (labels := tmp_path / "labels.jsonl").write_text(text := json.dumps(row(1)))
     (link := tmp_path / "link").symlink_to(labels)

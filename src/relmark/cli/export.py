@@ -24,13 +24,16 @@ from relmark.exports import FORMATS, export
 def command(labels: Path | None, format: str, out: Path, kb: tuple[Path, ...], null: str | None) -> None:
     """Write labels in another tool's format.
 
-    LABELS is the output of `relmark label`. In a project, it defaults to the project's.
+    LABELS is the output of `relmark label`. Without it, the project's labels and knowledge base are used.
     """
     if kb and format != "triples":
         raise click.UsageError("--kb goes with --format triples.")
     if labels is None:
         from relmark.project import Project
 
-        labels = Project.find().out
+        project = Project.find()
+        labels = project.out
+        if format == "triples":
+            kb = kb or project.settings.get("kb", ())
     for path in export(labels, format, out, kb=kb or None, null=null):
         note(f"Wrote {path}")

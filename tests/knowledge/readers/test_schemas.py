@@ -35,6 +35,8 @@ def test_write_then_read(save):
     "content",
     [
         {"NA": 0, "founder": 1, "owner": 2},
+        {"NA": "0", "founder": "1", "owner": "2"},
+        [{"id": 0, "relation": "NA"}, {"relation": "founder"}, {"relation": "owner"}],
         {"0": "founder", "1": "NA", "2": "owner"},
         ["founder", "owner", "NA"],
         "founder\nowner\nNA\n",

@@ -8,6 +8,7 @@ import random
 import tarfile
 import threading
 import zipfile
+from pathlib import Path
 
 import pyarrow as pa
 import pytest
@@ -91,6 +92,12 @@ def test_a_pipe(tmp_path):
 def test_refusals_name_the_cause(save, make, message):
     with pytest.raises(InputError, match=message):
         texts(save(make()))
+
+
+def test_each_limit_is_documented():
+    page = (Path(__file__).parents[3] / "docs/formats.md").read_text(encoding="utf-8")
+    section = page.partition("## Limits")[2].partition("\n## ")[0]
+    assert [name for name, limit in LIMITS.items() if f" {limit:,} " not in section] == []
 
 
 def test_missing_and_empty_paths(tmp_path):
