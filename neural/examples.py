@@ -39,6 +39,14 @@ class Examples(NamedTuple):
             targets /= targets.sum(1, keepdims=True)
         return cls(labels, rows, targets, np.isin(rows, list(given)))
 
+    def joined(self, guessed: dict[int, list[str]], exclusive: bool) -> Examples:
+        """With more rows that no person labelled. A row that is here already keeps its labels."""
+        labelled = {
+            row: [self.labels[column] for column in np.flatnonzero(targets)]
+            for row, targets in zip(self.rows.tolist(), self.targets, strict=True)
+        }
+        return self.of(guessed | labelled, set(self.rows[self.given].tolist()), exclusive)
+
 
 def given_labels(supervision: Supervision, schema: Schema) -> dict[int, list[str]]:
     """The examples and the verdicts. A row whose every verdict is no counts as null, if there is one."""

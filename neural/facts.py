@@ -54,15 +54,32 @@ def plausible(logits: Floats, labels: list[str], exclusive: bool) -> pa.Table:
     with no fact, at 0, is as unlikely as can be said.
     """
     values = logits - logits.max(1, keepdims=True) + LIMIT if exclusive else logits
-    best = np.argsort(-values, 1, kind="stable")[:, :_MOST_LABELS]
-    kept = np.take_along_axis(values, best, 1) > (0 if exclusive else special.logit(_PLAUSIBLE))
-    rows, columns = np.nonzero(kept)[0], best[kept]
-    return table(Pairs(rows, [labels[column] for column in columns]), values[rows, columns])
+    kept = among_best(values, _MOST_LABELS) & (values > (0 if exclusive else special.logit(_PLAUSIBLE)))
+    return table(chosen(kept, labels), values[kept])
 
 
-def proposed(logits: Floats, labels: list[str], exclusive: bool, proposals: Pairs) -> pa.Table:
-    """The log-odds of each proposal whose relation is among `labels`."""
+def log_odds(logits: Floats, exclusive: bool) -> Floats:
+    return np.asarray(special.logit(probabilities(logits, exclusive)))
+
+
+def of_proposals(values: Floats, labels: list[str], proposals: Pairs) -> pa.Table:
+    """Those of the rows-by-labels `values` that are proposed, and are not 0."""
     column = {label: place for place, label in enumerate(labels)}
-    pairs = Pairs.of([pair for pair in proposals.listed() if pair[1] in column])
-    chances = probabilities(logits, exclusive)[pairs.rows, [column[name] for name in pairs.relations]]
-    return table(pairs, special.logit(chances))
+    kept = np.zeros(values.shape, bool)
+    for row, relation in proposals.listed():
+        if relation in column:
+            kept[row, column[relation]] = values[row, column[relation]] != 0
+    return table(chosen(kept, labels), values[kept])
+
+
+def among_best(values: Floats, count: int) -> np.ndarray:
+    return np.asarray(np.argsort(np.argsort(-values, 1, kind="stable"), 1) < count)
+
+
+def chosen(kept: np.ndarray, labels: list[str]) -> Pairs:
+    rows, columns = np.nonzero(kept)
+    return Pairs(rows, [labels[column] for column in columns])
+
+
+def renumbered(facts: pa.Table, rows: Ints) -> pa.Table:
+    return facts.set_column(0, "cand", pa.array(rows[facts["cand"].to_numpy()], pa.int32()))

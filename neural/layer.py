@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,131 +13,80 @@ import pyarrow as pa
 
 from relmark.engine.errors import InputError
 from relmark.knowledge.cache import Cache
-from relmark.knowledge.patterns import PatternIndex
+from relmark.knowledge.progress import report
 from relmark.knowledge.records import Candidate
-from relmark.knowledge.schema import Relation, Schema
+from relmark.knowledge.schema import Schema
 from relmark.neural import facts as tables
-from relmark.neural.classifier import KernelClassifier, SpanClassifier, self_train
-from relmark.neural.encoder import Encoder
-from relmark.neural.entailment import Entailment
-from relmark.neural.examples import MOST_ROWS, Examples, at_most, entity_pairs, given_labels, matched_labels
+from relmark.neural.classifier import SpanClassifier
 from relmark.neural.facts import Facts, Pairs
-from relmark.neural.network import pooled
+from relmark.neural.kgred.discovery import Discovery
+from relmark.neural.reader import Reader
 from relmark.neural.ridge import Floats, Ints
 from relmark.neural.settings import NeuralSettings
 from relmark.neural.storage import flatten, rebuild
-from relmark.neural.tuning import TunedLayers
+from relmark.neural.training import HeldOut, Training
 from relmark.neural.values import DiscoveredRule, Edge, Findings, Question, Reviewer, Supervision
-from relmark.neural.verifier import Claims, Verifier
+from relmark.neural.verifier import Verifier
 
 FORMAT = 1
-Proposals = tuple[Ints, Sequence[str]]
+_ROWS_AT_ONCE = 4096
+# Entailment is asked about a label only where its answer could change the outcome.
+_SURE, _UNLIKELY, _MOST_ASKED = 0.85, 0.05, 3
+_SECOND_OPINION = 0.4  # it counts for less beside a classifier than it does alone
+
+Proposals = tuple[Ints, Sequence[str]] | None
+"""The rows and relations that a knowledge base proposes; None if there is no knowledge base."""
 
 
 @dataclass
 class NeuralLayer:
+    """Gives facts for the predicates in `PREDICATES`, each a table of cand, rel and value."""
+
     settings: NeuralSettings
     schema: Schema
     classifier: SpanClassifier | None = None
     verifier: Verifier | None = None
+    discovery: Discovery | None = None
     findings: Findings = field(default_factory=Findings)
+    _rounds: list[Discovery] = field(default_factory=list, init=False, repr=False)
 
     @classmethod
-    def fit(cls, candidates, schema, supervision, proposals, settings, cache, seed, reviewer=None):
-        layer, random = cls(settings, schema), np.random.default_rng(seed)
-        groups = entity_pairs(candidates) if supervision.groups is None else np.asarray(supervision.groups)
-        exclusive = bool(schema.exclusive)
-        held = {}
-        if settings.classifier and (supervision.examples or proposals is None):
-            given = given_labels(supervision, schema)
-            matched = matched_labels(supervision, PatternIndex.of(candidates), random)
-            examples = Examples.of(matched | given, set(given), exclusive)
-            if len(examples.labels) > 1:
-                encodings = layer._encoder.encode(candidates, cache)
-                frozen, logits = KernelClassifier.fit(
-                    pooled(encodings, examples.rows), examples.targets, groups[examples.rows], exclusive
-                )
-                layers = TunedLayers.fit(
-                    layer._encoder,
-                    settings.tuned_depth,
-                    encodings,
-                    examples.rows,
-                    examples.targets,
-                    exclusive,
-                    seed,
-                    cache,
-                )
-                rest = at_most(
-                    settings.sample, np.setdiff1d(np.arange(len(candidates)), examples.rows), random
-                )
-                layer.classifier = SpanClassifier(
-                    examples.labels,
-                    frozen,
-                    layers and self_train(frozen, layers, encodings, examples, rest, exclusive),
-                )
-                held["Classifier"] = examples.rows, logits
+    def fit(
+        cls,
+        candidates: Sequence[Candidate],
+        schema: Schema,
+        supervision: Supervision,
+        proposals: Proposals,
+        settings: NeuralSettings,
+        cache: Cache,
+        seed: int,
+        reviewer: Reviewer | None = None,
+        *,
+        only_labelled: bool = False,
+    ) -> tuple[NeuralLayer, Facts]:
+        """The layer, and the candidates' facts, which for a labelled row owe nothing to its own label.
+
+        With a knowledge base and no labels nothing is fitted. `only_labelled` leaves out the facts of the
+        other rows, which learning weights has no use for.
+        """
+        layer = cls(settings, schema)
+        training = Training(candidates, supervision, layer._reader, cache, seed)
+        if settings.discovery and (proposals is None or training.given):
+            layer._rounds, layer.findings = training.discovery(reviewer)
+            layer.discovery = layer._rounds[-1] if layer._rounds else None
+        if settings.classifier and (proposals is None or supervision.examples):
+            layer.classifier = training.classifier(layer.findings.decisions)
         if proposals is not None:
+            layer.verifier = training.verifier() if settings.classifier else None
             judged = [(row, relation) for row, relation, _ in supervision.verdicts]
-            if settings.classifier and len({v[2] for v in supervision.verdicts}) == 2:
-                pairs = Pairs.of(judged)
-                layer.verifier, odds = Verifier.fit(
-                    layer._claims(candidates, pairs, cache),
-                    np.array([v[2] for v in supervision.verdicts], float),
-                    groups[pairs.rows],
-                )
-                held["Verifier"] = dict(zip(judged, odds))
-            proposals = Pairs.of(sorted({*Pairs(*proposals).listed(), *judged}))
-        return layer, layer._facts(candidates, proposals, cache, held)
+            proposals = Pairs.of([*Pairs(np.asarray(proposals[0]), proposals[1]).listed(), *judged])
+        labelled = sorted({row for row, *_ in (*supervision.examples, *supervision.verdicts)})
+        rows = np.array(labelled, np.int64) if only_labelled else np.arange(len(candidates))
+        return layer, layer._facts(candidates, rows, proposals, cache, training.held_out)
 
-    def facts(self, candidates, proposals, cache):
-        return self._facts(candidates, proposals, cache, {})
-
-    def _facts(self, candidates, proposals, cache, held):
-        found, exclusive = {}, bool(self.schema.exclusive)
-        if not candidates:
-            return found
-        pairs = None if proposals is None else Pairs(np.asarray(proposals[0]), proposals[1])
-        if self.classifier:
-            logits = self.classifier.logits(
-                self._encoder.encode(candidates, cache), np.arange(len(candidates))
-            )
-            if "Classifier" in held:
-                logits[held["Classifier"][0]] = held["Classifier"][1]
-            labels = self.classifier.labels
-            found["Classifier"] = (
-                tables.plausible(logits, labels, exclusive)
-                if pairs is None
-                else tables.proposed(logits, labels, exclusive, pairs)
-            )
-        if pairs is not None and len(pairs.rows):
-            if self.settings.entailment:
-                found["Entails"] = tables.table(pairs, self._stated(candidates, pairs, cache).entails)
-            if self.verifier:
-                odds = self.verifier.log_odds(self._claims(candidates, pairs, cache))
-                known = held.get("Verifier", {})
-                found["Verifier"] = tables.table(
-                    pairs, np.array([known.get(p, o) for p, o in zip(pairs.listed(), odds)])
-                )
-        return found
-
-    def _stated(self, candidates, pairs, cache):
-        claims = [
-            (candidates[row], self.schema.relations.get(name) or Relation(name))
-            for row, name in pairs.listed()
-        ]
-        return self._entailment.stated(claims, self.settings.hypotheses, cache)
-
-    def _claims(self, candidates, pairs, cache):
-        import zlib
-
-        judged = self._stated(candidates, pairs, cache)
-        encodings = self._encoder.encode([candidates[row] for row in pairs.rows], cache)
-        return Claims(
-            pooled(encodings, np.arange(len(encodings))),
-            judged.vectors,
-            judged.entails,
-            np.array([zlib.crc32(n.encode()) for n in pairs.relations]),
-        )
+    def facts(self, candidates: Sequence[Candidate], proposals: Proposals, cache: Cache) -> Facts:
+        """Facts about the proposals or, with no knowledge base, about each candidate's likeliest labels."""
+        return self._facts(candidates, np.arange(len(candidates)), proposals, cache, HeldOut())
 
     @property
     def rules(self) -> list[DiscoveredRule]:
@@ -150,19 +100,119 @@ class NeuralLayer:
     def questions(self) -> list[Question]:
         return self.findings.questions
 
+    def by_round(self) -> list[NeuralLayer]:
+        """Discovery alone, as it stood after each round. A stored layer keeps only the last."""
+        settings = replace(self.settings, entailment=False)
+        return [NeuralLayer(settings, self.schema, discovery=state) for state in self._rounds]
+
     def state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        """JSON and named arrays. `Findings.from_state` reads the former with no torch."""
         arrays: dict[str, np.ndarray] = {}
         return {"format": FORMAT, **flatten(self, "layer", arrays)}, arrays
 
     @classmethod
     def from_state(cls, stored: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> NeuralLayer:
-        layer: NeuralLayer = rebuild(cls, stored, arrays)
+        hint = "Train the model again."
+        if stored.get("format") != FORMAT:
+            raise InputError(f"the neural layer has format {stored.get('format')}, not {FORMAT}", hint=hint)
+        try:
+            layer: NeuralLayer = rebuild(cls, stored, arrays)
+        except (KeyError, TypeError, AttributeError) as error:
+            raise InputError(f"the saved neural layer is damaged: {error!r}", hint=hint) from None
         return layer
 
     @cached_property
-    def _encoder(self) -> Encoder:
-        return Encoder(self.settings.encoder, self.settings.frozen_depth, self.settings.precision)
+    def _reader(self) -> Reader:
+        return Reader(self.settings, self.schema)
 
-    @cached_property
-    def _entailment(self) -> Entailment:
-        return Entailment(self.settings.entailment_model, self.settings.precision)
+    def _facts(
+        self,
+        candidates: Sequence[Candidate],
+        rows: Ints,
+        proposals: Proposals,
+        cache: Cache,
+        held_out: HeldOut,
+    ) -> Facts:
+        proposed: dict[int, set[str]] = defaultdict(set)
+        if proposals is not None:
+            for row, relation in Pairs(np.asarray(proposals[0]), proposals[1]).listed():
+                if relation != self.schema.null:
+                    proposed[row].add(relation)
+            rows = rows[np.isin(rows, list(proposed))]
+        found = defaultdict(list)
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            part = rows[start : start + _ROWS_AT_ONCE]
+            batch = [candidates[row] for row in part]
+            scores = self._scores(batch, part, cache, held_out)
+            if proposals is None:
+                facts = self._open_facts(batch, scores, cache)
+            else:
+                pairs = Pairs.of(
+                    [(place, name) for place, row in enumerate(part) for name in sorted(proposed[row])]
+                )
+                verified = [
+                    held_out.verdicts.get((part[place], name), np.nan) for place, name in pairs.listed()
+                ]
+                facts = self._proposal_facts(batch, scores, pairs, np.array(verified), cache)
+            for predicate, table in facts:
+                found[predicate].append(tables.renumbered(table, part))
+            report("Scoring candidates", start + len(part), len(rows))
+        return {predicate: pa.concat_tables(parts) for predicate, parts in found.items()}
+
+    def _scores(
+        self, batch: list[Candidate], rows: Ints, cache: Cache, held_out: HeldOut
+    ) -> dict[str, tuple[list[str], Floats]]:
+        """For each predicate, its labels and their scores for every candidate."""
+        scores, places = {}, np.arange(len(batch))
+        if self.classifier or self.discovery:
+            encodings = self._reader.encoder.encode(batch, cache)
+        if self.classifier:
+            scores["Classifier"] = self.classifier.labels, self.classifier.logits(encodings, places)
+        if found := self.discovery:
+            scores["Discovered"] = found.labels, found.literal(batch)
+            if found.matcher:
+                scores["Matcher"] = found.labels, found.link.apply(found.soft(encodings, places))
+        for predicate, (_, values) in scores.items():
+            unseen = held_out.scores.get(predicate, {})
+            for place in np.flatnonzero(np.isin(rows, list(unseen))):
+                values[place] = unseen[rows[place]]
+        return scores
+
+    def _open_facts(
+        self, batch: list[Candidate], scores: dict[str, tuple[list[str], Floats]], cache: Cache
+    ) -> Iterator[tuple[str, pa.Table]]:
+        exclusive = bool(self.schema.exclusive)
+        for predicate, (labels, values) in scores.items():
+            if predicate == "Discovered":
+                yield predicate, tables.table(tables.chosen(values > 0, labels), values[values > 0])
+            else:
+                yield predicate, tables.plausible(values, labels, exclusive)
+        first = scores.get("Classifier") or scores.get("Matcher")
+        if first and self.settings.entailment and self.settings.second_opinion:
+            labels, chances = first[0], tables.probabilities(first[1], exclusive)
+            surest = chances.max(1, keepdims=True) if exclusive else chances
+            asked = tables.among_best(chances, _MOST_ASKED) & (chances > _UNLIKELY) & (surest < _SURE)
+            pairs = tables.chosen(asked & [label != self.schema.null for label in labels], labels)
+            odds = self._reader.stated(batch, pairs, 1, cache).entails
+            yield "Entails", tables.table(pairs, _SECOND_OPINION * odds.clip(-tables.LIMIT, tables.LIMIT))
+
+    def _proposal_facts(
+        self,
+        batch: list[Candidate],
+        scores: dict[str, tuple[list[str], Floats]],
+        pairs: Pairs,
+        held_out: Floats,
+        cache: Cache,
+    ) -> Iterator[tuple[str, pa.Table]]:
+        """`held_out` is the verifier's score for each pair that it learned from, and NaN for the rest."""
+        for predicate, (labels, values) in scores.items():
+            odds = (
+                values if predicate == "Discovered" else tables.log_odds(values, bool(self.schema.exclusive))
+            )
+            yield predicate, tables.of_proposals(odds, labels, pairs)
+        judged = self._reader.proposed(batch, pairs, cache)
+        if self.settings.entailment:
+            yield "Entails", tables.table(pairs, judged.entails)
+        if self.verifier:
+            odds = self.verifier.log_odds(self._reader.claims(batch, pairs, judged, cache))
+            yield "Verifier", tables.table(pairs, np.where(np.isnan(held_out), odds, held_out))

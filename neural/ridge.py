@@ -50,7 +50,7 @@ def solve(gram: Floats, targets: Floats, groups: Ints, penalty: float) -> tuple[
 
 
 class Link(NamedTuple):
-    """Turns scores that estimate probabilities into logits, for a softmax or for sigmoids."""
+    """Scales scores into calibrated logits, for a softmax or for sigmoids."""
 
     slope: float
     offset: float
@@ -58,10 +58,10 @@ class Link(NamedTuple):
     @classmethod
     def fit(cls, scores: Floats, targets: Floats, exclusive: bool) -> Link:
         """`scores` must be held out. A prior keeps a handful of rows from giving a wild slope."""
-        shaped, prior = _shape(scores), np.array([2.0, 0.0])
+        prior = np.array([1.0, 0.0])
 
         def loss(parameters: Floats) -> float:
-            logits = parameters[0] * shaped + parameters[1]
+            logits = parameters[0] * scores + parameters[1]
             if exclusive:
                 misfit = -(targets * special.log_softmax(logits, 1)).sum()
             else:
@@ -71,10 +71,10 @@ class Link(NamedTuple):
         return cls(*map(float, optimize.minimize(loss, prior, bounds=[(0, None), (None, None)]).x))
 
     def apply(self, scores: Floats) -> Floats:
-        return self.slope * _shape(scores) + self.offset
+        return self.slope * scores + self.offset
 
 
-def _shape(scores: Floats) -> Floats:
+def soft_logit(scores: Floats) -> Floats:
     """Like a logit, but defined for the scores below 0 and above 1 that regression gives."""
-    shaped: Floats = (np.arcsinh(8 * scores) - np.arcsinh(8 * (1 - scores))) / 2
+    shaped: Floats = 2 * (np.arcsinh(8 * scores) - np.arcsinh(8 * (1 - scores)))
     return shaped

@@ -48,5 +48,5 @@ def rebuild(kind: Any, stored: Any, arrays: Mapping[str, np.ndarray]) -> Any:
 
 def _field_names(kind: Any) -> tuple[str, ...]:
     if dataclasses.is_dataclass(kind):
-        return tuple(field.name for field in dataclasses.fields(kind))
+        return tuple(field.name for field in dataclasses.fields(kind) if field.init)
     return getattr(kind, "_fields", ())

@@ -15,6 +15,7 @@ from relmark.knowledge.cache import Cache
 from relmark.knowledge.progress import report
 from relmark.neural import models
 from relmark.neural.encoder import Encoder, Encodings
+from relmark.neural.examples import Examples
 from relmark.neural.int8 import quantise
 from relmark.neural.network import Network, pooled, starting_weights
 from relmark.neural.ridge import Floats, Ints
@@ -41,13 +42,13 @@ class TunedLayers:
         encoder: Encoder,
         depth: float,
         encodings: Encodings,
-        rows: Ints,
-        targets: Floats,
+        examples: Examples,
         exclusive: bool,
         seed: int,
         cache: Cache,
     ) -> TunedLayers | None:
         """None if the encoder has no layers that can be tuned."""
+        rows, targets = examples.rows, examples.targets
 
         def compute() -> bytes:
             model = models.load(encoder.name, depth=encoder.depth + depth)[1]

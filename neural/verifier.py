@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from relmark.neural.ridge import Floats, Ints, Link, Scaler, kernel, solve
+from relmark.neural.ridge import Floats, Ints, Link, Scaler, kernel, soft_logit, solve
 
 _PENALTY = 0.2
 _SPAN_SHARE = 0.75
@@ -46,8 +46,9 @@ class Verifier:
         scalers = Scaler.fit(claims.spans), Scaler.fit(claims.readings[:, None])
         known, share = _scaled(claims, *scalers), float(correct.mean())
         coefficients, held_out = solve(_likeness(known, known), correct - share, groups, _PENALTY)
-        link = Link.fit(held_out + share, correct, exclusive=False)
-        return cls(known, *scalers, coefficients, share, link), link.apply(held_out + share)
+        scores = soft_logit(held_out + share)
+        link = Link.fit(scores, correct, exclusive=False)
+        return cls(known, *scalers, coefficients, share, link), link.apply(scores)
 
     def log_odds(self, claims: Claims) -> Floats:
         scores = np.empty(len(claims.relations))
@@ -55,7 +56,7 @@ class Verifier:
             part = slice(start, start + _ROWS_AT_ONCE)
             scaled = _scaled(claims.take(part), self.span_scaler, self.reading_scaler)
             scores[part] = _likeness(scaled, self.known) @ self.coefficients
-        return self.link.apply(scores + self.share_right)
+        return self.link.apply(soft_logit(scores + self.share_right))
 
 
 def _scaled(claims: Claims, spans: Scaler, readings: Scaler) -> Claims:

@@ -1,0 +1,48 @@
+"""The two pretrained models, as the rest of the layer asks things of them."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Sequence
+
+import numpy as np
+
+from relmark.knowledge.cache import Cache
+from relmark.knowledge.records import Candidate
+from relmark.knowledge.schema import Relation, Schema
+from relmark.neural.encoder import Encoder
+from relmark.neural.entailment import Entailment, Judgements
+from relmark.neural.facts import Pairs
+from relmark.neural.network import pooled
+from relmark.neural.settings import NeuralSettings
+from relmark.neural.verifier import Claims
+
+
+class Reader:
+    def __init__(self, settings: NeuralSettings, schema: Schema) -> None:
+        self.settings, self.schema = settings, schema
+        self.encoder = Encoder(settings.encoder, settings.frozen_depth, settings.precision)
+        self.entailment = Entailment(settings.entailment_model, settings.precision)
+
+    def relation(self, name: str) -> Relation:
+        return self.schema.relations.get(name) or Relation(name)
+
+    def stated(self, candidates: Sequence[Candidate], pairs: Pairs, most: int, cache: Cache) -> Judgements:
+        """Whether each sentence states its relation, by up to `most` hypotheses."""
+        claims = [(candidates[row], self.relation(name)) for row, name in pairs.listed()]
+        return self.entailment.stated(claims, most, cache)
+
+    def claims(
+        self, candidates: Sequence[Candidate], pairs: Pairs, judged: Judgements, cache: Cache
+    ) -> Claims:
+        """What the verifier knows of each label."""
+        encodings = self.encoder.encode([candidates[row] for row in pairs.rows], cache)
+        relations = np.array([zlib.crc32(name.encode()) for name in pairs.relations], np.int64)
+        return Claims(pooled(encodings, np.arange(len(encodings))), judged.vectors, judged.entails, relations)
+
+    def proposed(self, candidates: Sequence[Candidate], pairs: Pairs, cache: Cache) -> Judgements:
+        """`stated` for proposals. With entailment off, every judgement is blank."""
+        if self.settings.entailment:
+            return self.stated(candidates, pairs, self.settings.hypotheses, cache)
+        blank = np.zeros(len(pairs.rows), np.float32)
+        return Judgements(blank, blank, blank[:, None])

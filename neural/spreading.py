@@ -1,0 +1,2 @@
+def spread(examples, *_):
+    return examples
