@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from relmark.engine.errors import InputError
 from relmark.knowledge.kb import KnowledgeBase, Name
+from relmark.knowledge.lexicon.table import is_word
 from relmark.knowledge.names import HONORIFICS, OFFICES, name_key, name_tokens
 from relmark.knowledge.records import Mention
 from relmark.knowledge.text import unescape
@@ -17,9 +18,10 @@ MAX_MENTIONS = 200
 _CAPITALISED = r"[A-ZÀ-ÖØ-Þ](?:\.(?:[A-Z]\.)*|[\w\u0300-\u036f]*(?:[-'’][A-Z]\w+)?)"
 _NOT_NAMES = "A|An|And|As|At|But|By|For|From|He|I|If|In|It|On|She|That|The|They|This|We|When|While|With"
 _TITLE = rf"(?i:{'|'.join(sorted(HONORIFICS))})\b\.?\s"
+_OFFICE = rf"(?i:{'|'.join(sorted(OFFICES))})\b"
 _NAME_LIKE = re.compile(
     rf"\b(?:{_TITLE}(?:{_CAPITALISED}(?:\s{_CAPITALISED}){{0,3}}|[a-z]{{2,}}\b)"
-    rf"|(?!(?:{_NOT_NAMES})\s){_CAPITALISED}(?:\s(?!{_TITLE}){_CAPITALISED}){{0,7}})"
+    rf"|(?!(?:{_NOT_NAMES})\s){_CAPITALISED}(?:\s(?!{_TITLE}|{_OFFICE}){_CAPITALISED}){{0,7}})"
 )
 
 
@@ -87,7 +89,8 @@ def _known_names(text: str, kb: KnowledgeBase) -> Iterator[Sighting]:
 
 def _is_common_word(word: str, spelling: str, text: str) -> bool:
     """ "mobile" is not the city of Mobile, in a text that uses capitals."""
-    return word.islower() and not spelling.islower() and not unescape(text)[1:].islower()
+    uncapitalised = word.islower() and not spelling.islower() and not unescape(text).islower()
+    return uncapitalised and any(is_word(f"{word}.{pos}") for pos in "nvar")
 
 
 def _trim(text: str, start: int, end: int) -> tuple[int, int]:

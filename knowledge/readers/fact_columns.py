@@ -36,6 +36,7 @@ _RELATION_SHAPES = (
     re.compile(r"(wdt:)?P\d+|(/\w+){3}\S*|(per|org|dbo|dbp|rdfs?|skos):\S+"),
     re.compile(r"[a-z].*"),
     re.compile(r"[a-z]*(_[a-z]+)+|[a-z]+([A-Z][a-z]+)+|[A-Z]+(_[A-Z]+)+"),
+    re.compile(r"[a-z/]\S*"),  # a mix of the above
 )
 HEADER_HINT = "Add a first row that names the columns: head, relation and tail, or id and name."
 

@@ -64,11 +64,12 @@ def learn_neural(
             candidates,
             workspace.schema,
             supervision,
-            (rows, relations) if workspace.kb else None,
+            (rows, relations) if workspace.kb and confident is None else None,
             settings,
             workspace.cache,
             inputs.seed,
             reviewer,
+            only_labelled=True,
         )
         state, tensors = layer.state()
         findings = Findings.from_state(state)
@@ -81,7 +82,7 @@ def learn_neural(
         )
 
     seen = shard.table.select(["key", "head_types", "tail_types"]).to_pydict()
-    taught = replace(supervision, decisions={}), sorted(supervision.decisions.items())
+    taught = replace(supervision, decisions={}), sorted(supervision.decisions.items()), confident is None
     key = (
         neural_version(),
         seen,

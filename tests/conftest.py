@@ -1,0 +1,83 @@
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+import relmark
+from relmark.cli import main
+
+EXAMPLE = Path(__file__).parent.parent / "example"
+
+
+@pytest.fixture(autouse=True)
+def private_cache(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("RELMARK_CACHE", str(tmp_path_factory.getbasetemp() / "relmark-cache"))
+
+
+@pytest.fixture
+def require():
+    """Skip a test whose tool is missing; but CI installs every tool, so there that is a failure."""
+
+    def check(present, what):
+        if not present:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
+
+    return check
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    """Work in an empty folder. `here(name, content)` writes text, or rows as JSON lines."""
+    monkeypatch.chdir(tmp_path)
+
+    def write(name, content):
+        text = content if isinstance(content, str) else "".join(json.dumps(row) + "\n" for row in content)
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(text, "utf-8")
+        return Path(name)
+
+    return write
+
+
+@pytest.fixture
+def example(here):
+    """The bundled example's inputs, copied to the working folder, without the neural layer."""
+    shutil.copytree(EXAMPLE, "example")
+    files = {"kb": "kb.tsv", "types": "types.tsv", "labels": "verdicts.jsonl", "parses": "parses.conllu"}
+    paths = {name: Path("example", file) for name, file in files.items()}
+    return relmark.Inputs(Path("example/corpus.txt"), neural=False, **paths)
+
+
+@pytest.fixture
+def project(example):
+    relmark.init(example)
+    return relmark.Project.find().inputs()
+
+
+@pytest.fixture
+def cli():
+    def run(*words, status=0):
+        result = CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result
+
+    return run
+
+
+@pytest.fixture
+def row():
+    """An OpenNRE row from a text with [head] and {tail} marked in it."""
+
+    def make(marked, **fields):
+        text = marked.translate(dict.fromkeys(map(ord, "[]{}")))
+        for end, (opening, closing) in {"h": "[]", "t": "{}"}.items():
+            start, stop = (
+                sum(c not in "[]{}" for c in marked[: marked.index(m)]) for m in (opening, closing)
+            )
+            fields[end] = {"name": text[start:stop], "pos": [start, stop]}
+        return {"text": text, **fields}
+
+    return make

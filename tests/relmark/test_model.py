@@ -1,0 +1,118 @@
+import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+import relmark
+from relmark import InputError, Inputs
+
+STORED = Path(__file__).parent / "stored"
+
+
+@pytest.fixture
+def trained(example):
+    relmark.train(example, "model")
+    return Inputs(example.corpus, parses=example.parses)
+
+
+def test_a_saved_model_labels_as_the_one_in_memory(example):
+    trained = relmark.train(example, "model")
+    later = Inputs(example.corpus, parses=example.parses)
+    assert relmark.label(later, model="model").rows() == relmark.label(later, model=trained.model).rows()
+    assert trained.scores.micro.f1 > 80
+
+
+def test_cross_validation_does_not_see_its_own_answers(here, row):
+    kb = here("kb.tsv", "head\trelation\ttail\n" + "".join(f"P{i}\tr\tQ{i}\n" for i in range(40)))
+    # Only a word of the pair's own tells the answer, and every sentence of the pair has it.
+    verdicts = [
+        row(f"[P{i}] word{i} {{Q{i}}} {n}", relation="r", correct=i % 2 == 0)
+        for i in range(40)
+        for n in range(6)
+    ]
+    rules = here("r.mln", "0 WordBetween(c, +w) => Label(c, r)")
+    scores = relmark.train(
+        Inputs(verdicts, kb=kb, labels=verdicts, rules=rules, parser="none", neural=False)
+    ).scores
+    assert (scores.micro.gold, scores.micro.hits) == (120, 0)
+
+
+def test_an_edited_rule_takes_effect_and_is_never_overwritten(example, trained):
+    rules = Path("model/rules.mln")
+    rules.write_text(edited := rules.read_text() + "-100 Label(c, r)\n")
+    assert relmark.label(trained, model="model").summary.labelled == 0
+    with pytest.raises(InputError, match="has been edited"):
+        relmark.train(example, "model")
+    assert rules.read_text() == edited
+
+
+def test_training_again_keeps_the_users_other_files(example, trained, here):
+    here("model/notes.txt", "mine")
+    relmark.train(replace(example, labels=None), "model")
+    assert Path("model/notes.txt").read_text() == "mine"
+    with pytest.raises(InputError, match="not a model"):
+        relmark.train(example, "example")
+
+
+def test_a_save_killed_between_its_renames_leaves_the_old_model(trained):
+    before = relmark.label(trained, model="model").rows()
+    Path("model").rename(".model.previous")
+    assert relmark.label(trained, model="model").rows() == before
+
+
+def test_a_model_never_runs_with_another_parser(trained):
+    with pytest.raises(InputError, match="trained with the parser `stored`"):
+        relmark.label(replace(trained, parses=None, parser="none"), model="model")
+
+
+def test_a_model_takes_a_new_knowledge_base_with_new_relations(example, here):
+    relmark.train(replace(example, parser="none", parses=None), "model")
+    kb = here("kb.tsv", "head\trelation\ttail\nIda\tmarried_to\tOlle\n")
+    assert (
+        relmark.label(Inputs(["Ida married Olle."], kb=kb), model="model").rows()[0]["relation"]
+        == "married_to"
+    )
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "message"),
+    [
+        ("kb.json", '{"triples": [', "damaged"),
+        ("model.json", '{"format": 2}', "format 2"),
+        ("model.json", "[]", "manifest"),
+    ],
+)
+def test_damage_is_named(trained, file, content, message):
+    Path("model", file).write_text(content)
+    with pytest.raises(InputError, match=message):
+        relmark.label(trained, model="model")
+
+
+def test_a_models_own_python_is_never_run(example, here):
+    code = "import relmark\nopen('ran', 'w').close()\n@relmark.predicate\ndef long_text(c) -> bool:\n    return len(c.text) > 80\n"
+    inputs = replace(
+        example, predicates=[here("mine.py", code)], rules=here("r.mln", "1 LongText(c) => Label(c, r)")
+    )
+    relmark.train(inputs, "model")
+    shutil.copy("mine.py", "model/predicates.py")
+    Path("ran").unlink()
+    later = Inputs(example.corpus, parses=example.parses)
+    with pytest.raises(InputError, match="nothing provides the predicate LongText"):
+        relmark.label(later, model="model")
+    assert not Path("ran").exists()
+    assert relmark.label(replace(later, predicates=["mine.py"]), model="model").summary.labelled
+
+
+@pytest.mark.parametrize("name", ["model-1", "neural-model-1"])
+def test_a_stored_model_of_each_format_still_gives_its_labels(name):
+    expected = [json.loads(line) for line in (STORED / f"{name}.labels.jsonl").read_text().splitlines()]
+    found = relmark.label(Inputs(STORED / "corpus.txt"), model=STORED / name).rows()
+    assert [row["relation"] for row in found] == [row["relation"] for row in expected]
+    tolerance = (
+        0.1 if "neural" in name else 1e-4
+    )  # a CPU without int8 instructions computes in full precision
+    assert [row["probability"] for row in found] == pytest.approx(
+        [row["probability"] for row in expected], abs=tolerance
+    )
