@@ -20,7 +20,10 @@ _WALKSAT_STEPS = 100_000  # and some more for each constraint
 
 
 class Sampler:
-    def __init__(self, circuit: Circuit, theta: Floats, required: Ints, purpose: Purpose) -> None:
+    def __init__(
+        self, circuit: Circuit, theta: Floats, required: Ints, purpose: Purpose, weak: float = 0
+    ) -> None:
+        """MC-SAT judges moves by the weight of clauses weaker than `weak`, and slices only the others."""
         n_atoms, theta, self.purpose = circuit.n_atoms, theta.copy(), purpose
         couplings, self._nodes = csr_array((n_atoms, n_atoms)), np.arange(circuit.n_nodes)
         if purpose == "gibbs":
@@ -32,7 +35,7 @@ class Sampler:
         options = _options(circuit, required)
         soft = (theta != 0) & (required == FREE)
         if purpose == "mcsat":  # atoms and groups keep their weights, since slicing those only slows mixing
-            soft &= np.append(np.zeros(n_atoms, bool), circuit.thresholds != SPLIT)
+            soft &= np.append(np.zeros(n_atoms, bool), circuit.thresholds != SPLIT) & (abs(theta) >= weak)
             theta = np.where(soft, 0.0, theta)
         self.soft = np.flatnonzero(soft)
         support = _support(
@@ -69,6 +72,7 @@ class Sampler:
             place=np.full(circuit.n_nodes, -1),
             stack=np.zeros(1 + circuit.depth * np.diff(model.parents.starts).max(), np.int64),
             trail=np.zeros(2 * kernels.LONGEST_WALK + 1, np.int64),
+            saved=np.zeros(circuit.fan_in.max(initial=0), np.int64),
             scores=np.zeros(sizes.max()),
             random=random.integers(1 << 63, size=1, dtype=np.uint64),
         )
@@ -76,6 +80,8 @@ class Sampler:
             broken = kernels.walksat(model, chain, _WALKSAT_STEPS + 100 * (constraints + len(sizes)))
             if broken >= 0:
                 raise Unsatisfied(int(self._nodes[broken]), proven=False)
+        for _ in range(4 * np.diff(model.families.starts).max(initial=-1) + 4):
+            kernels.regroup(model, chain, 1.0)  # no burn-in is long enough to free a large group otherwise
         return chain
 
     def run(self, chain: Chain, sweeps: int) -> Floats:

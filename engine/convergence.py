@@ -2,14 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from relmark.engine.arrays import Floats
+from relmark.engine.arrays import Bools, Floats
 
 MAX_R_HAT = 1.05
+_LEAST_VARIANCE = 0.01  # keeps an atom that is nearly always false from failing on a handful of samples
+
+
+def diagnose(means: Floats) -> Floats:
+    """From chains x batches x atoms: the mean, its standard error and R-hat, each a row."""
+    pooled, by_chain = means.reshape(-1, means.shape[2]), means.mean(1)
+    within = np.maximum((by_chain * (1 - by_chain)).mean(0), _LEAST_VARIANCE)
+    error, r_hat = np.sqrt(pooled.var(0, ddof=1) / len(pooled)), np.sqrt(1 + by_chain.var(0, ddof=1) / within)
+    return np.array([pooled.mean(0).clip(0, 1), error, r_hat])
+
+
+def converged(figures: Floats, tolerance: float) -> Bools:
+    _, error, r_hat = figures
+    met: Bools = (error <= tolerance) & (r_hat <= MAX_R_HAT)
+    return met
 
 
 @dataclass(frozen=True)
@@ -18,34 +32,24 @@ class Convergence:
 
     sampler: str
     atoms: int
-    sweeps: int  # over all chains, after burn-in
+    sweeps: int  # over all chains, after burn-in, for the slowest components
     standard_error: float
     r_hat: float  # near 1 when the chains, which start far apart, agree
-    met: bool
+    unsettled: int  # atoms that miss the tolerance
 
     @classmethod
-    def of(cls, means: Floats, sampler: str, sweeps: int, tolerance: float) -> Convergence:
-        """From batches x chains x atoms."""
-        pooled, by_chain = means.reshape(-1, means.shape[2]), means.mean(0)
-        error = float(np.sqrt(pooled.var(0, ddof=1).max() / len(pooled)))
-        # The floor keeps an atom that is nearly always false from failing on a handful of samples.
-        within = np.maximum((by_chain * (1 - by_chain)).mean(0), tolerance)
-        r_hat = float(np.sqrt(1 + (by_chain.var(0, ddof=1) / within).max()))
-        return cls(sampler, means.shape[2], sweeps, error, r_hat, error <= tolerance and r_hat <= MAX_R_HAT)
-
-    @classmethod
-    def worst(cls, parts: Sequence[Convergence]) -> Convergence:
+    def of(cls, figures: Floats, sampler: str, sweeps: int, tolerance: float) -> Convergence:
+        _, error, r_hat = figures.max(1).tolist()
         return cls(
-            "+".join(sorted({part.sampler for part in parts})),
-            sum(part.atoms for part in parts),
-            max(part.sweeps for part in parts),
-            max(part.standard_error for part in parts),
-            max(part.r_hat for part in parts),
-            all(part.met for part in parts),
+            sampler, figures.shape[1], sweeps, error, r_hat, int((~converged(figures, tolerance)).sum())
         )
 
+    @property
+    def met(self) -> bool:
+        return not self.unsettled
+
     def __str__(self) -> str:
-        verdict = "converged" if self.met else "NOT converged"
+        verdict = "converged" if self.met else f"NOT converged for {self.unsettled:,} atoms"
         return (
             f"{self.atoms:,} atoms sampled by {self.sampler} in {self.sweeps:,} sweeps: "
             f"standard error at most {self.standard_error:.4f}, R-hat {self.r_hat:.3f} ({verdict})"

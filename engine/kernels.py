@@ -14,6 +14,7 @@ from relmark.engine.circuit import FREE, SPLIT
 
 NONE = -1  # the option of an optional variable to have no true atom
 LONGEST_WALK = 256
+_BROKEN = 1e7  # what breaking a constraint costs while a group is on its way to another state
 F = TypeVar("F", bound=Callable[..., Any])
 
 
@@ -41,7 +42,7 @@ class Model(NamedTuple):
     couplings: Floats
     support: Lists  # node -> the variables that it depends on and that can move
     clauses: Lists  # the other way round
-    swaps: Lists  # SPLIT gates over the same variables
+    families: Lists  # SPLIT gates over the same variables
 
 
 class Chain(NamedTuple):
@@ -53,6 +54,7 @@ class Chain(NamedTuple):
     place: Ints  # of each node in `broken`, or -1
     stack: Ints
     trail: Ints  # the variables and former options of the latest walk; the last cell says how many
+    saved: Ints  # the former options of a group's members
     scores: Floats
     random: Any  # one uint64
 
@@ -163,54 +165,121 @@ def gibbs(model: Model, chain: Chain, sweeps: int, totals: Floats) -> None:
                 totals[atom] += chance
             else:
                 resample(model, chain, variable, totals)
-        swap_groups(model, chain)
+        regroup(model, chain, 0.0)
+
+
+@compiled
+def weigh_options(model: Model, chain: Chain, variable: int, tolerated: int) -> float:
+    """Put each option's probability, given all else, in `chain.scores`. Returns the gain of moving about."""
+    start, size = model.options.starts[variable], length(model.options, variable)
+    gain, peak, total = 0.0, -math.inf, 0.0
+    for step in range(size):
+        gain += assign(model, chain, variable, model.options.items[start + step])
+        chain.scores[step] = gain - _BROKEN * max(0, chain.broken[-1] - tolerated)
+        peak = max(peak, chain.scores[step])
+    for step in range(size):
+        chain.scores[step] = math.exp(chain.scores[step] - peak)
+        total += chain.scores[step]
+    for step in range(size):
+        chain.scores[step] /= total
+    return gain
+
+
+@compiled
+def draw(chain: Chain, size: int) -> int:
+    left = uniform(chain)
+    for step in range(size - 1):
+        left -= chain.scores[step]
+        if left < 0:
+            return step
+    return size - 1
 
 
 @compiled
 def resample(model: Model, chain: Chain, variable: int, totals: Floats) -> None:
     start, size = model.options.starts[variable], length(model.options, variable)
-    score, peak, total = 0.0, -math.inf, 0.0
+    weigh_options(model, chain, variable, 0)
     for step in range(size):
-        score += assign(model, chain, variable, model.options.items[start + step])
-        chain.scores[step], peak = score, max(peak, score)
-    for step in range(size):
-        chain.scores[step] = math.exp(chain.scores[step] - peak)
-        total += chain.scores[step]
-    left, drawn = uniform(chain) * total, NONE
-    for step in range(size):
-        option = model.options.items[start + step]
-        if option != NONE:
-            totals[option] += chain.scores[step] / total
-        drawn, left = option if left >= 0 else drawn, left - chain.scores[step]
-    assign(model, chain, variable, drawn)
+        if model.options.items[start + step] != NONE:
+            totals[model.options.items[start + step]] += chain.scores[step]
+    assign(model, chain, variable, model.options.items[start + draw(chain, size)])
 
 
 @compiled
-def swap_groups(model: Model, chain: Chain, heat: float = 1.0) -> None:
-    """Offer each group that agrees the exchange of two labels in all members: singly, they cannot leave."""
-    for family in range(len(model.swaps.starts) - 1):
-        for _ in range(length(model.swaps, family)):
-            one, other = pick(model.swaps, family, chain), pick(model.swaps, family, chain)
-            if uniform(chain) < 0.5:  # never resting would make an unweighted group alternate
-                gain = exchange(model, chain, one, other)
-                if chain.broken[-1] or uniform(chain) >= math.exp(gain / heat):
-                    exchange(model, chain, one, other)
+def regroup(model: Model, chain: Chain, heat: float) -> None:
+    """Offer each group that agrees another label to agree on, since its members cannot leave one by one.
+
+    One Gibbs scan from unanimity proposes the dissenters as well. In sampling, a scan back to the present
+    state gives the Metropolis-Hastings correction. In searching, which has a `heat`, the gain alone decides.
+    """
+    for family in range(len(model.families.starts) - 1):
+        old, some = leader(model, chain, family), model.families.items[model.families.starts[family]]
+        new = (
+            NONE
+            if uniform(chain) * (length(model.families, family) + 1) < 1
+            else pick(model.families, family, chain)
+        )
+        if new == old or uniform(chain) < 0.25:  # never resting would make an unweighted group alternate
+            continue
+        for place in range(length(model.inputs, some)):
+            chain.saved[place] = chain.chosen[member(model, some, place)]
+        backward = 0.0 if heat else scan(model, chain, some, old, True)[1]
+        gain, forward = scan(model, chain, some, new, False)
+        log_ratio = gain / heat if heat else gain + backward - forward
+        if (
+            chain.broken[-1]
+            or leader(model, chain, family) != new
+            or not uniform(chain) < math.exp(log_ratio)
+        ):
+            for place in range(length(model.inputs, some)):
+                assign(model, chain, member(model, some, place), chain.saved[place])
 
 
 @compiled
-def exchange(model: Model, chain: Chain, one: int, other: int) -> float:
-    """Its own inverse. A gate is exchanged with itself by exchanging it with NONE."""
+def member(model: Model, gate: int, place: int) -> int:
+    return int(model.variable_of[model.inputs.items[model.inputs.starts[gate] + place] >> 1])
+
+
+@compiled
+def leader(model: Model, chain: Chain, family: int) -> int:
+    """The family's gate with the most true members, or NONE if more are true in none of them."""
+    best = model.families.items[model.families.starts[family]]
+    rest = length(model.inputs, best)
+    for link in range(model.families.starts[family], model.families.starts[family + 1]):
+        gate = model.families.items[link]
+        best, rest = gate if chain.counts[gate] > chain.counts[best] else best, rest - chain.counts[gate]
+    return int(best) if chain.counts[best] >= rest else NONE
+
+
+@compiled
+def unite(model: Model, chain: Chain, some: int, label: int) -> float:
+    """Give all members of gate `some` their atom in gate `label`, or else their last option."""
     gain = 0.0
-    for member in range(length(model.inputs, one)):
-        first = model.inputs.items[model.inputs.starts[one] + member] >> 1
-        second = model.inputs.items[model.inputs.starts[other] + member] >> 1 if other != one else NONE
-        variable, allowed = model.variable_of[first], 0
-        if chain.chosen[variable] == first or chain.chosen[variable] == second:
-            for link in range(model.options.starts[variable], model.options.starts[variable + 1]):
-                allowed += model.options.items[link] == first or model.options.items[link] == second
-            if allowed == 2:
-                gain += assign(model, chain, variable, first + second - chain.chosen[variable])
+    for place in range(length(model.inputs, some)):
+        variable = member(model, some, place)
+        atom = NONE if label == NONE else model.inputs.items[model.inputs.starts[label] + place] >> 1
+        link = model.options.starts[variable]
+        while model.options.items[link] != atom and link + 1 < model.options.starts[variable + 1]:
+            link += 1
+        gain += assign(model, chain, variable, model.options.items[link])
     return gain
+
+
+@compiled
+def scan(model: Model, chain: Chain, gate: int, label: int, to_saved: bool) -> tuple[float, float]:
+    """Unite the members, and then resample each (or restore it). Returns the gain and its log-probability."""
+    gain, log_chance, size = unite(model, chain, gate, label), 0.0, length(model.inputs, gate)
+    for place in range(size):
+        variable = member(model, gate, place)
+        # What uniting broke, such as "at least one", any member may mend, and the last one must.
+        gain += weigh_options(model, chain, variable, chain.broken[-1] if place + 1 < size else 0)
+        start = model.options.starts[variable]
+        step = 0 if to_saved else draw(chain, length(model.options, variable))
+        while to_saved and model.options.items[start + step] != chain.saved[place]:
+            step += 1
+        gain += assign(model, chain, variable, model.options.items[start + step])
+        log_chance += math.log(chain.scores[step])
+    return gain, log_chance
 
 
 @compiled
@@ -269,7 +338,7 @@ def mcsat(model: Model, chain: Chain, sweeps: int, totals: Floats, soft: Ints, w
                 gain, ratio = walk(model, chain, variable, other_option(model, chain, variable))
                 if ratio == 0 or uniform(chain) >= ratio * math.exp(gain):
                     undo(model, chain)
-        swap_groups(model, chain)
+        regroup(model, chain, 0.0)
         for atom in range(model.n_atoms):
             totals[atom] += chain.value[atom]
 
@@ -333,4 +402,4 @@ def maxwalksat(model: Model, chain: Chain, sweeps: int, heat: float, soft: Ints)
             gain, _ = walk(model, chain, best_variable, best_option)
             if chain.broken[-1] or uniform(chain) >= math.exp(gain / heat):
                 undo(model, chain)
-        swap_groups(model, chain, heat)
+        regroup(model, chain, heat)

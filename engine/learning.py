@@ -15,7 +15,7 @@ from scipy.optimize import minimize
 from scipy.sparse import csr_array
 
 from relmark.engine.arrays import Bools, Floats, Ints, joined
-from relmark.engine.circuit import FREE, Circuit
+from relmark.engine.circuit import FREE, SPLIT, Circuit
 from relmark.engine.database import Database
 from relmark.engine.errors import InputError, suggest
 from relmark.engine.exact import Effort, ExactSolver
@@ -30,7 +30,7 @@ Labels = Mapping[str, tuple[ArrayLike, ArrayLike]]
 DEFAULT_SPREAD = 2.0
 # Lower than in inference, since every step of the optimiser solves the components again.
 _EFFORTS = {"auto": Effort(1 << 14, 100_000, 1 << 20), "likelihood": Effort(1 << 22, math.inf, math.inf)}
-_IMPUTATIONS = 12  # rounds of stochastic EM; the last half are averaged
+_IMPUTATIONS = 10  # rounds of stochastic EM; the last half are averaged
 
 
 def fit(
@@ -151,6 +151,15 @@ class _Term:
         except Unsatisfied as error:
             raise self.network.unsatisfiable(self.nodes[[error.node]], error.proven, "labels") from None
 
+    def energy(self) -> Floats:
+        """A guess at how sharply the objective curves along each weight. Only the speed depends on it."""
+        circuit, is_labelled = self.circuit, self.labelled != self.network.required[self.nodes]
+        by_gate = np.where(circuit.thresholds == SPLIT, circuit.fan_in, 1.0)
+        energy: Floats = (
+            np.append(np.where(is_labelled[: circuit.n_atoms], 1.0, 0.02), by_gate) @ self.counts**2
+        )
+        return energy
+
     def impute(self, weights: Floats, seed: tuple[int, int], labelled_only: bool) -> None:
         from relmark.engine.sampling import worlds  # loads Numba
 
@@ -225,20 +234,20 @@ def _fit(
         for term in incomplete:
             # Imputed atoms only repeat the current weights, so the first rounds leave them out.
             term.impute(history[-1], (seed, step), labelled_only=step < _IMPUTATIONS // 3)
-        history.append(_maximise(terms, rules, spread, history[-1]))
+        history.append(_maximise(terms, rules, spread, history[-1], 25 if step else 100))
     shift: Floats = np.mean(np.array(history[-_IMPUTATIONS // 2 :]) - rules.weights, axis=0)
     return rules.weights + shift
 
 
-def _maximise(terms: Sequence[_Term], rules: GroundRules, spread: float, start: Floats) -> Floats:
+def _maximise(
+    terms: Sequence[_Term], rules: GroundRules, spread: float, start: Floats, iterations: int = 1000
+) -> Floats:
     """L-BFGS over just the weights that the labels touch, each in units that even out the curvature."""
-    energy = sum(
-        (np.bincount(t.counts.indices, t.counts.data**2, len(rules)) for t in terms), np.zeros(len(rules))
-    )
+    energy = sum((term.energy() for term in terms), np.zeros(len(rules)))
     active = np.flatnonzero(rules.learnable & (energy > 0))
     weights = rules.weights.copy()
     precision = rules.spreads(spread)[active] ** -2.0
-    unit = (precision + 0.02 * energy[active]) ** -0.5
+    unit = (precision + 0.03 * energy[active]) ** -0.5
     pieces = [(term, term.counts @ rules.weights, term.counts[:, active]) for term in terms]
     transposed = [counts.T for *_, counts in pieces]
 
@@ -254,7 +263,7 @@ def _maximise(terms: Sequence[_Term], rules: GroundRules, spread: float, start: 
         return value, gradient * unit
 
     if len(active):
-        options = {"maxiter": 1000, "ftol": 1e-11, "gtol": 1e-4}
+        options = {"maxiter": iterations, "ftol": 1e-10, "gtol": 1e-4}
         found = minimize(loss, (start - weights)[active] / unit, jac=True, method="L-BFGS-B", options=options)
         weights[active] += found.x * unit
     return weights

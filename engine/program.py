@@ -46,8 +46,12 @@ class Rule:
     @property
     def template(self) -> str | None:
         """The name of the `+` rule of which this is an instance."""
-        instance = _INSTANCE_NAME.fullmatch(self.name) if self.name.endswith("]") else None
-        return instance[1] if instance else None
+        if self.name[-1:] != "]":
+            return None
+        base, bracket, _ = self.name.partition("[")
+        if '"' in base and (instance := _INSTANCE_NAME.fullmatch(self.name)):  # the bracket may be quoted
+            return instance[1]
+        return base if base and bracket else None
 
     def text(self) -> str:
         formula = str(self.formula)

@@ -5,8 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import repeat
-from typing import TypeVar
 
 import numpy as np
 
@@ -14,15 +12,15 @@ from relmark.engine import kernels
 from relmark.engine.arrays import Bools, Floats, Ints, sums
 from relmark.engine.chains import Purpose, Sampler
 from relmark.engine.circuit import FREE, Circuit
-from relmark.engine.convergence import Convergence
+from relmark.engine.convergence import Convergence, converged, diagnose
 from relmark.engine.network import Unsatisfied
 
-T = TypeVar("T")
 CHAINS = 4
-_BATCHES = 5  # per chain, before convergence is first judged; they merge in pairs at twice that
-_PART_SIZE, _MOST_PARTS = 20_000, 32  # components are dealt into parts, which run and stop apart
-# Work is counted in atoms and gate inputs visited. Small models get many sweeps, since they cost nothing.
-_LEAST_WORK, _MOST_WORK = 4e6, 1e9
+_BATCHES = 5  # per chain, after one more as burn-in
+_PART_SIZE, _MOST_PARTS = 20_000, 32  # components are dealt into parts, which run side by side
+_WEAK = 3.0  # slicing a clause weaker than this only slows mixing
+# A unit of work is about 10 ns. Small models get many sweeps, since those cost next to nothing.
+_LEAST_WORK, _MOST_WORK = 2e7, 1.5e9
 
 
 def marginals(
@@ -35,29 +33,33 @@ def marginals(
     tolerance: float,
     threads: int | None,
 ) -> tuple[Floats, Convergence]:
-    def sample(
-        sampler: Sampler, seeds: Sequence[int], pool: ThreadPoolExecutor
-    ) -> tuple[Floats, Convergence]:
-        chains = list(pool.map(sampler.start, repeat(seeds), range(CHAINS)))
-        work = _work(sampler.circuit)
-        step = -(-(sweeps or int(np.clip(_LEAST_WORK / work, 1000, 200_000))) // (CHAINS * _BATCHES))
+    """Components that miss the tolerance are sampled afresh, for longer, until the work runs out."""
+    results, samplers = np.zeros((3, circuit.n_atoms)), set()
+    part, nodes, work_left = circuit, np.arange(circuit.n_nodes), _MOST_WORK
+    work = _work(circuit, required, method)
+    sweeps_now = sweeps or int(np.clip(_LEAST_WORK / work, np.clip(_MOST_WORK / work, 200, 1000), 200_000))
 
-        def batch() -> Floats:
-            return np.array(list(pool.map(sampler.run, chains, repeat(step))))
+    def sample(sampler: Sampler, seeds: Sequence[int], pool: ThreadPoolExecutor) -> Floats:
+        def run(number: int) -> list[Floats]:
+            chain = sampler.start(seeds, number)
+            return [sampler.run(chain, step) for _ in range(1 + _BATCHES)][1:]
 
-        batch()  # burn-in
-        means = [batch() for _ in range(_BATCHES)]
-        while True:
-            done = CHAINS * step * len(means)
-            convergence = Convergence.of(np.array(means), sampler.purpose, done, tolerance)
-            if sweeps or convergence.met or done * work >= _MOST_WORK:
-                return np.mean(means, axis=(0, 1)).clip(0, 1), convergence
-            if len(means) == 2 * _BATCHES:
-                means, step = [(a + b) / 2 for a, b in zip(means[::2], means[1::2], strict=True)], 2 * step
-            means.append(batch())
+        samplers.add(sampler.purpose)
+        return diagnose(np.array(list(pool.map(run, range(CHAINS)))))
 
-    chances, reports = _by_part(circuit, theta, required, method, (seed,), threads, sample)
-    return chances, Convergence.worst(reports)
+    while True:
+        step = -(-sweeps_now // (CHAINS * _BATCHES))
+        found = _by_part(part, theta[nodes], required[nodes], method, (seed, step), threads, sample)
+        results[:, nodes[: part.n_atoms]], work_left = found, work_left - work * sweeps_now
+        report = Convergence.of(results, "+".join(sorted(samplers)), step * CHAINS * _BATCHES, tolerance)
+        if sweeps or report.met:
+            return results[0], report
+        part, nodes = circuit.around(np.flatnonzero(~converged(results, tolerance)))
+        work = _work(part, required[nodes], method)
+        wanted = sweeps_now * np.clip(1.3 * (report.standard_error / tolerance) ** 2, 2, 8)
+        if work_left / work < 2 * sweeps_now:
+            return results[0], report
+        sweeps_now = int(min(wanted, work_left / work))
 
 
 def best_world(
@@ -65,11 +67,11 @@ def best_world(
 ) -> Floats:
     """MaxWalkSAT, cooling as it goes. Each component keeps the best state that any chain reached."""
 
-    def search(sampler: Sampler, seeds: Sequence[int], pool: ThreadPoolExecutor) -> tuple[Floats, None]:
+    def search(sampler: Sampler, seeds: Sequence[int], pool: ThreadPoolExecutor) -> Floats:
         part, strengths = sampler.circuit, abs(sampler.theta[sampler.soft])
         component = np.append(part.components[0][part.variable_of], part.components[1])
         hottest, coolest = np.quantile(strengths, [0.9, 0.1]) if len(strengths) else (1.0, 1.0)
-        total = (sweeps or int(np.clip(_LEAST_WORK / _work(part), 1000, 20_000))) // CHAINS + 1
+        total = (sweeps or int(np.clip(_LEAST_WORK / part.n_nodes, 1000, 20_000))) // CHAINS + 1
 
         def climb(number: int) -> tuple[Floats, Ints]:
             chain = sampler.start(seeds, number)
@@ -82,9 +84,9 @@ def best_world(
             return best, world
 
         scores, found = map(np.array, zip(*pool.map(climb, range(CHAINS)), strict=True))
-        return found[scores.argmax(0)[component[: part.n_atoms]], np.arange(part.n_atoms)], None
+        return found[scores.argmax(0)[component[: part.n_atoms]], np.arange(part.n_atoms)][None]  # type: ignore[no-any-return]
 
-    return _by_part(circuit, theta, required, "map", (seed,), threads, search)[0]
+    return _by_part(circuit, theta, required, "map", (seed,), threads, search)[0]  # type: ignore[no-any-return]
 
 
 def worlds(
@@ -92,7 +94,7 @@ def worlds(
 ) -> list[Bools]:
     """The last world of each of a few short chains."""
     sampler = Sampler(
-        circuit, theta, required, "mcsat" if (required[circuit.n_atoms :] != FREE).any() else "gibbs"
+        circuit, theta, required, "mcsat" if (required[circuit.n_atoms :] != FREE).any() else "gibbs", _WEAK
     )
 
     def draw(number: int) -> Bools:
@@ -104,8 +106,11 @@ def worlds(
         return list(pool.map(draw, range(CHAINS)))
 
 
-def _work(circuit: Circuit) -> int:
-    return circuit.n_atoms + len(circuit.inputs)
+def _work(circuit: Circuit, required: Ints, method: str) -> float:
+    """Roughly what one sweep costs. Gibbs sampling does plain pairs almost for free."""
+    walks = method == "mcsat" or (method == "auto" and (required[circuit.n_atoms :] != FREE).any())
+    per_input = np.where((circuit.fan_in == 2) & (not walks), 0.3, 20 if walks else 8)
+    return float(2 * circuit.n_atoms + per_input @ circuit.fan_in)
 
 
 def _by_part(
@@ -115,9 +120,9 @@ def _by_part(
     method: str,
     seed: Sequence[int],
     threads: int | None,
-    solve: Callable[[Sampler, Sequence[int], ThreadPoolExecutor], tuple[Floats, T]],
-) -> tuple[Floats, list[T]]:
-    """The parts, and so the results, depend on the circuit alone and not on the machine."""
+    solve: Callable[[Sampler, Sequence[int], ThreadPoolExecutor], Floats],
+) -> Floats:
+    """Rows of figures x atoms. The parts, and so the results, depend on the circuit alone and not on the machine."""
     of_variable, of_gate = circuit.components
     sizes = sums(of_variable, circuit.sizes, len(of_variable))
     part_of = ((np.cumsum(sizes) - sizes) // max(_PART_SIZE, circuit.n_atoms / _MOST_PARTS)).astype(
@@ -125,22 +130,19 @@ def _by_part(
     ) * 2
     if method == "auto":  # odd parts have hard rules, which Gibbs sampling cannot cross
         part_of[of_gate[required[circuit.n_atoms :] != FREE]] |= 1
-    values, threads = np.zeros(circuit.n_atoms), threads or os.cpu_count()
+    threads = threads or os.cpu_count()
 
-    def run(number: int) -> T:
-        part, nodes = circuit.part(
-            np.flatnonzero(part_of[of_variable] == number), np.flatnonzero(part_of[of_gate] == number)
-        )
+    def run(number: int) -> tuple[Ints, Floats]:
+        part, nodes = circuit.part(*(np.flatnonzero(part_of[of] == number) for of in (of_variable, of_gate)))
         purpose: Purpose = (
             "map" if method == "map" else "mcsat" if method == "mcsat" or number % 2 else "gibbs"
         )
         try:
-            values[nodes[: part.n_atoms]], report = solve(
-                Sampler(part, theta[nodes], required[nodes], purpose), (*seed, number), workers
-            )
+            sampler = Sampler(part, theta[nodes], required[nodes], purpose, _WEAK if method == "auto" else 0)
+            return nodes[: part.n_atoms], solve(sampler, (*seed, number), workers)
         except Unsatisfied as error:
             raise Unsatisfied(int(nodes[error.node]), error.proven) from None
-        return report
 
     with ThreadPoolExecutor(threads) as workers, ThreadPoolExecutor(threads) as parts:
-        return values, list(parts.map(run, np.unique(part_of[of_variable]).tolist()))
+        atoms, figures = zip(*parts.map(run, np.unique(part_of[of_variable]).tolist()), strict=True)
+    return np.hstack(figures)[:, np.argsort(np.concatenate(atoms))]

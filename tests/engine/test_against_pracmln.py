@@ -1,38 +1,17 @@
 """The real pracmln 1.2.4, which `.ci/pracmln.sh` builds, as the reference."""
 
-import json
-import os
 import re
-import subprocess
+import zipfile
 from pathlib import Path
 
 import pytest
 
-from relmark.engine import free_variables, infer, learn, read_database, read_program
+from relmark.engine import InputError, free_variables, infer, learn, read_database, read_program
 from relmark.engine.sources import Source
 
 from .naive import Worlds, random_problem
 
-ENVIRONMENT = Path(__file__).parents[2] / ".venv-pracmln"
-EXAMPLES = ENVIRONMENT / "share/pracmln/examples"
-
-
-@pytest.fixture
-def pracmln(tmp_path):
-    if not (ENVIRONMENT / "ready").exists():
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("run .ci/pracmln.sh first")
-
-    def run(jobs):
-        command = [ENVIRONMENT / "bin/python", Path(__file__).with_name("pracmln_driver.py"), "results.json"]
-        folders = dict.fromkeys(
-            ["XDG_DATA_HOME", "XDG_DATA_DIRS", "MPLCONFIGDIR"], str(ENVIRONMENT / "share")
-        )
-        subprocess.run(
-            command, input=json.dumps(jobs), text=True, check=True, cwd=tmp_path, env=os.environ | folders
-        )
-        return json.loads((tmp_path / "results.json").read_text())
-
-    return run
+EXAMPLES = Path(__file__).parents[2] / ".venv-pracmln/share/pracmln/examples"
 
 
 def suits_pracmln(worlds):
@@ -73,3 +52,21 @@ def test_learned_weights_on_the_smokers_example(pracmln, theirs, query):
     program = read_program(model)
     found = learn(program, read_database(training, program), query, method="pseudo", spread=5)
     assert [rule.weight for rule in found.rules] == pytest.approx(expected, abs=2e-3)
+
+
+@pytest.mark.usefixtures("pracmln")
+def test_every_example_project_is_read_or_refused_by_name():
+    read, refusals = 0, set()
+    for archive in EXAMPLES.glob("*/*.pracmln"):
+        for member in (name for name in zipfile.ZipFile(archive).namelist() if name.endswith(".mln")):
+            path = Path(f"{archive}:{member}")
+            try:
+                read += bool(
+                    read_program(
+                        path,
+                        grammar="prac" if re.search(r"\?\w", Source.at(path, ".mln").read()) else "standard",
+                    ).rules
+                )
+            except InputError as error:
+                refusals.update(fault.cause for fault in error.faults)
+    assert read >= 15 and all(cause.endswith("not supported") for cause in refusals), refusals

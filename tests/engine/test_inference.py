@@ -113,9 +113,31 @@ def test_at_least_one_stays_exact_beside_other_ties():
 
 def test_sampling_moves_a_whole_group_between_labels():
     rules = "t = {1, ..., 60}\nu = {U, V, W}\nL(t, u!)\n0.01 L(x, U)\n1 L(x, r) => L(y, r)"
-    marginals = infer(network_of(rules, "", ["L"]), sweeps=8000)
+    marginals = infer(network_of(rules, "", ["L"]))
     assert marginals.method == "gibbs" and marginals.converged
     assert marginals.by_text()["L(1,U)"] == pytest.approx(math.exp(0.6) / (2 + math.exp(0.6)), abs=0.04)
+
+
+@pytest.mark.parametrize("method", ["gibbs", "mcsat"])
+@pytest.mark.parametrize("mark", ["", "!", "?"])
+def test_sampling_a_group_with_two_modes_and_dissenters(method, mark):
+    rng = random.Random(3)
+    rules = f"u = {{U, V}}\nS(t)\nL(t, u{mark})\n1 S(x) => L(x, U)\n0.12 L(x, U) => L(y, U)"
+    scores = [rng.gauss(0, 2) for _ in range(20)]
+    level = math.log(2) * (mark == "?")  # there U is up against both V and none
+    evidence = "".join(f"{level + s} S({i})\n{level + 0.03 - s} S({i + 20})\n" for i, s in enumerate(scores))
+    exact, sampled = (chances(rules, evidence, "L", method=m, sweeps=12_000) for m in ("exact", method))
+    assert 0.2 < exact["L(0,U)"] < 0.8 and sampled == pytest.approx(exact, abs=0.03)
+
+
+@pytest.mark.parametrize("lean", [-2, 2])
+def test_sampling_finds_the_dominant_mode_of_a_large_group_with_several_ties(lean):
+    rules = f"t = {{1, ..., 400}}\nA(t)\nB(t)\n{lean} A(x)\n1 B(x)\n1 A(x) => B(x)\nEXIST x (A(x))."
+    marginals = infer(network_of(rules + "\n0.5 A(x) => A(y)\n0.5 B(x) => B(y)", "", ["A", "B"]), sweeps=100)
+    assert marginals.method == "mcsat"
+    assert [marginals.probabilities(name).sum() for name in "AB"] == pytest.approx(
+        [400 if lean > 0 else 1, 400]
+    )
 
 
 def tangle(weight, size=60):
