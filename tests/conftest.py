@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -26,6 +27,24 @@ def require():
             (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
 
     return check
+
+
+@pytest.fixture
+def pracmln(tmp_path, require):
+    """Run jobs in the real pracmln; `engine/pracmln_driver.py` says what a job is."""
+    tests = Path(__file__).parent
+    environment = tests.parent / ".venv-pracmln"
+    require((environment / "ready").exists(), "pracmln (.ci/pracmln.sh)")
+
+    def run(jobs):
+        command = [environment / "bin/python", tests / "engine/pracmln_driver.py", "results.json"]
+        own = dict.fromkeys(["XDG_DATA_HOME", "XDG_DATA_DIRS", "MPLCONFIGDIR"], str(environment / "share"))
+        subprocess.run(
+            command, input=json.dumps(jobs).encode(), check=True, cwd=tmp_path, env=os.environ | own
+        )
+        return json.loads((tmp_path / "results.json").read_text())
+
+    return run
 
 
 @pytest.fixture
