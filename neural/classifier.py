@@ -16,6 +16,7 @@ from relmark.neural.tuning import TunedLayers
 
 _PENALTY = 0.1
 _TUNED_SHARE = 0.6
+_SELF_DOUBT = 0.55  # guessed labels agree with each other far better than with the truth
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,8 @@ class SpanClassifier:
         frozen, held_out = KernelClassifier.fit(pooled(encodings, examples.rows), examples.targets, groups)
         held_out = soft_logit(held_out)
         link = Link.fit(held_out, examples.targets, exclusive)
+        if not examples.given.any():
+            link = link.scaled(_SELF_DOUBT)
         plain = cls(examples.labels, link, frozen)
         if layers is None or not len(unlabelled):
             return plain, link.apply(held_out)
@@ -77,7 +80,7 @@ class SpanClassifier:
 
         earned, logits = sureness(plain.logits(encodings, unlabelled)), whole.logits(encodings, unlabelled)
         scale = optimize.minimize_scalar(lambda s: abs(sureness(s * logits) - earned), bounds=(0.3, 1)).x
-        return replace(whole, link=Link(*(float(scale * part) for part in link))), link.apply(held_out)
+        return replace(whole, link=link.scaled(float(scale))), link.apply(held_out)
 
     def logits(self, encodings: Encodings, rows: Ints) -> Floats:
         scores = self.frozen.scores(pooled(encodings, rows))

@@ -70,6 +70,9 @@ class Link(NamedTuple):
 
         return cls(*map(float, optimize.minimize(loss, prior, bounds=[(0, None), (None, None)]).x))
 
+    def scaled(self, factor: float) -> Link:
+        return Link(factor * self.slope, factor * self.offset)
+
     def apply(self, scores: Floats) -> Floats:
         return self.slope * scores + self.offset
 

@@ -23,8 +23,8 @@ _OWN_SHARE = 0.8  # the paper's h; the rest of a score comes from the rule's nei
 _THRESHOLD = 0.5  # the paper's delta: the null label votes as a rule with this score would
 _SHORTLIST = 24
 _MARGIN = 0.4
-_PENALTY = 0.3
-_BATCH, _RULES_IN_BATCH, _RATE, _DROPOUT = 96, 256, 0.02, 0.3
+_PENALTY = 1.0
+_BATCH, _RULES_IN_BATCH, _RATE, _DROPOUT = 96, 256, 0.007, 0.3
 
 
 class Words(NamedTuple):

@@ -19,7 +19,7 @@ from relmark.neural.kgred.mining import mine
 from relmark.neural.network import pooled
 from relmark.neural.ridge import Floats, Ints, Scaler
 
-_MOST_BODIES = 1500
+_MOST_BODIES = 3000
 
 
 @dataclass(frozen=True)

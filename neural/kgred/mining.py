@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, pairwise
 
 from rapidfuzz.distance import LCSseq
 
@@ -13,28 +14,37 @@ from relmark.knowledge.records import Candidate
 from relmark.neural.ridge import Ints
 
 Body = tuple[tuple[str, int], ...]
-"""Each word, with the most words that may be skipped before it."""
+"""Each word's stem, with the most words that may be skipped before it."""
 
 _MOST_BETWEEN = 14
-_GAPS = (0, 3, 8)  # few sizes, so that like bodies fall together; a longer gap says too little
-_PARTNERS = 2
+_GAPS = (0, 4)  # few sizes, so that like bodies fall together; a longer gap says too little
+_PARTNERS = 3
 _LEVELS = 2  # subsequences of sentences, then of those
-_TRIED = 5  # bodies matched against the corpus, for each that is kept
+_LOOSE = 4
+_LEAST_SUPPORT = 2
+_SAME = 0.8  # the overlap at which two bodies count as one
+_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|(?<!s)s)$")
+_TRIED = 4  # bodies matched against the corpus, for each that is kept
 _NEGATIONS = frozenset(["not", "n't", "never", "no", "nor", "without"])
 _COMMON_SHARE = 0.03  # a word in more sentences than this says little about a relation
 
 
 def mine(candidates: Sequence[Candidate], index: PatternIndex, most: int) -> dict[str, Ints]:
-    """Up to `most` patterns, each with the rows of `index` that it matches. No two match the same rows."""
+    """Up to `most` patterns, each with the rows of `index` that it matches. No two match much the same."""
     marked = [mark(candidate) for candidate in candidates]
+    stems = {word: stem(word) for word in sorted({word for words in marked for word in words})}
+    forms = defaultdict(list)
+    for word, shared in stems.items():
+        forms[shared].append(word)
+    marked = [[stems[word] for word in words] for words in marked]
     holding = Counter(word for words in marked for word in set(words))
     common = {word for word, count in holding.items() if count > max(_COMMON_SHARE * len(marked), 10)}
+
     buckets: dict[object, Counter[Body]] = defaultdict(Counter)
     for (_, head, tail), words in zip(candidates, marked, strict=True):
         if body := near_mentions(words, common):
             negated = any(word in _NEGATIONS for word, _ in body)
             buckets[head.type, tail.type, head < tail, negated][body] += 1
-
     found: Counter[Body] = Counter()
     for level in buckets.values():
         found.update({body: count - 1 for body, count in level.items() if count > 1})
@@ -42,13 +52,19 @@ def mine(candidates: Sequence[Candidate], index: PatternIndex, most: int) -> dic
             level = Counter(filter(None, (common_body(*pair) for pair in _partners(level))))
             found.update(level)
 
-    least = 3 if len(candidates) >= 1000 else 2
-    by_rows: dict[bytes, tuple[str, Ints]] = {}
-    for body in sorted((body for body, _ in found.most_common(_TRIED * most)), key=_looseness):
-        rows = index.find(pattern := as_pattern(body))
-        if len(rows) >= least:
-            by_rows.setdefault(rows.tobytes(), (pattern, rows))
-    return dict(sorted(by_rows.values(), key=lambda rule: -_worth(*rule, common))[:most])
+    # With wide gaps and nothing but common words, a body is seldom precise.
+    bodies = [
+        body for body, _ in found.most_common() if _looseness(body) <= _LOOSE or _rare_words(body, common)
+    ]
+    bodies = sorted(bodies[: _TRIED * most], key=lambda body: (_looseness(body), len(body)))
+    patterns = (as_pattern(body, forms) for body in bodies)
+    distinct = _distinct(((pattern, index.find(pattern)) for pattern in patterns), len(candidates))
+    return dict(sorted(distinct, key=lambda rule: -len(rule[1]))[:most])
+
+
+def stem(word: str) -> str:
+    """Crude, but a wrong merger only makes a body that no vote will accept."""
+    return "the" if word in ("a", "an") else _ENDING.sub("", word) if word.isalpha() else word
 
 
 def near_mentions(words: list[str], common: set[str]) -> Body | None:
@@ -76,8 +92,13 @@ def common_body(left: Body, right: Body) -> Body | None:
     return tuple(body) if HEAD in words and TAIL in words and informative else None
 
 
-def as_pattern(body: Body) -> str:
-    return " ".join(f"*{gap} {escape(word)}" if gap else escape(word) for word, gap in body)
+def as_pattern(body: Body, forms: Mapping[str, list[str]]) -> str:
+    """`forms` are the words that each stem stands for."""
+    pieces = []
+    for shared, gap in body:
+        options = "|".join(map(escape, forms[shared]))
+        pieces += [f"*{gap}"] * bool(gap) + [f"({options})" if len(forms[shared]) > 1 else options]
+    return " ".join(pieces)
 
 
 def _reach(stretch: Body) -> int:
@@ -96,11 +117,23 @@ def _partners(bodies: Iterable[Body]) -> Iterator[tuple[Body, Body]]:
             yield from zip(alike, alike[distance:], strict=False)
 
 
-def _looseness(body: Body) -> tuple[int, int]:
-    return sum(gap for _, gap in body), len(body)
+def _distinct(rules: Iterable[tuple[str, Ints]], row_count: int) -> Iterator[tuple[str, Ints]]:
+    """Those with enough support that do not nearly repeat an earlier one's matches."""
+    sizes: list[int] = []
+    matching: list[list[int]] = [[] for _ in range(row_count)]
+    for pattern, rows in rules:
+        shared = Counter(chain.from_iterable(matching[row] for row in rows))
+        repeats = any(both > _SAME * (sizes[other] + len(rows) - both) for other, both in shared.items())
+        if len(rows) >= _LEAST_SUPPORT and not repeats:
+            for row in rows:
+                matching[row].append(len(sizes))
+            sizes.append(len(rows))
+            yield pattern, rows
 
 
-def _worth(pattern: str, rows: Ints, common: set[str]) -> float:
-    """Support counts for less when every word is a common one, since such a body is seldom precise."""
-    telling = any(word.isalpha() and word not in common for word in pattern.split())
-    return float(len(rows) if telling or "*" not in pattern else len(rows) ** 0.4)
+def _looseness(body: Body) -> int:
+    return sum(gap for _, gap in body)
+
+
+def _rare_words(body: Body, common: set[str]) -> bool:
+    return any(word.isalpha() and word not in common for word, _ in body)

@@ -14,9 +14,10 @@ from relmark.neural.ridge import Floats, Ints
 from relmark.neural.settings import NeuralSettings
 
 UNKNOWN = -1
-_LEAST_PRECISION = 0.8
-_DOUBT = 0.5  # matches that count as wrong before any is seen, so that a rare body needs a clearer vote
+_LEAST_PRECISION = 0.835
+_DOUBT = 0.3  # matches that count as wrong before any is seen, so that a rare body needs a clearer vote
 _REVIEWED_PRECISION = 0.9
+_SEED_VOTES = 4  # a label that is known outweighs one that is guessed
 _MATCHER_STEPS = 15
 
 
@@ -143,11 +144,12 @@ class Rounds:
         else:
             totals, own = self.literal_votes(), (self.held[bodies] != UNKNOWN).astype(float)
         totals[self.rows] = np.eye(totals.shape[1])[self.labels]
-        own[np.isin(rows, self.rows)] = 0
+        seeds = np.isin(rows, self.rows)
+        own[seeds] = 0
         self.sentence_labels = totals.argmax(1)
 
         rest = totals.sum(1)[rows] - own
-        weights = np.divide(1, rest, out=np.zeros_like(rest), where=rest > 0)
+        weights = np.divide(np.where(seeds, _SEED_VOTES, 1), rest, out=np.zeros_like(rest), where=rest > 0)
         shares = sparse.csr_array((weights, (bodies, rows)), material.matches.shape) @ totals
         shares[np.arange(len(shares)), self.held] -= np.bincount(bodies, weights * own)
         return np.asarray(shares / (shares.sum(1, keepdims=True) + _DOUBT))
