@@ -23,7 +23,7 @@ from relmark.knowledge.progress import log, report
 
 CHOICES = ("auto", "stanza", "spacy", "none")
 _RETRY_SECONDS = 7 * 24 * 3600  # how long `auto` remembers that Stanza's models could not be downloaded
-_BATCH = 256  # sentences: what an interrupted run loses, and one step of the progress bar
+_BATCH = 1024  # sentences: what an interrupted run loses, and one step of the progress bar
 
 
 class Parser(Protocol):

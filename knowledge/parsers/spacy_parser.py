@@ -3,8 +3,9 @@
 # ruff: noqa: SIM905  (a list of words reads best as words)
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache
 from importlib import metadata
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 
 MODELS = ("en_core_web_lg", "en_core_web_md", "en_core_web_sm")  # the best first
 _BATCH = 64  # sentences: larger batches take more memory and are no faster
+_WORTH_SHARING = 1000  # sentences: fewer are parsed before a second process has loaded the model
+_MAX_PROCESSES = 8  # each holds a model
 
 _NO_SPACE_BEFORE = frozenset(", . ; : ! ? % ) ] } ' 's 're 've 'll 'd 'm n't".split())
 _NO_SPACE_AFTER = frozenset("( [ { $".split())
@@ -27,6 +30,13 @@ _NO_SPACE_AFTER = frozenset("( [ { $".split())
 
 def installed_model() -> str | None:
     return next((model for model in MODELS if find_spec(model)), None)
+
+
+@cache
+def _load(model: str) -> Language:
+    import spacy
+
+    return spacy.load(model, exclude=["senter"])
 
 
 class SpacyParser:
@@ -37,13 +47,22 @@ class SpacyParser:
         self.version = f"spacy {metadata.version('spacy')}, {model} {metadata.version(model)}, r{REVISION}"
 
     def parse(self, texts: Sequence[str]) -> list[Parse]:
-        return parse_in_pieces(texts, self._parse)
+        """spaCy keeps to one core, so a large batch is shared among processes."""
+        if len(texts) < _WORTH_SHARING:
+            return parse_in_pieces(texts, self._parse)
+        import joblib
 
-    @cached_property
+        # Ray and batch schedulers set this variable to a job's share of the machine.
+        allowed = os.environ.get("OMP_NUM_THREADS", "")
+        processes = min(int(allowed) if allowed.isdigit() else joblib.cpu_count(), _MAX_PROCESSES)
+        parts = (joblib.delayed(self.parse)(texts[i : i + _BATCH]) for i in range(0, len(texts), _BATCH))
+        return [
+            parse for part in joblib.Parallel(processes or 1, idle_worker_timeout=20)(parts) for parse in part
+        ]
+
+    @property
     def _pipeline(self) -> Language:
-        import spacy
-
-        return spacy.load(self._model, exclude=["senter"])
+        return _load(self._model)
 
     def _parse(self, sentences: list[Words]) -> list[Parse]:
         docs = self._pipeline.pipe(map(self._doc, sentences), batch_size=_BATCH)

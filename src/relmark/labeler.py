@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy import sparse
+from scipy.special import expit, logit
 
 from relmark import engine
 from relmark.judgements import Judgements
@@ -48,12 +49,13 @@ class Labeler:
     seed: int
     memos: dict[str, Any] = field(default_factory=dict)
     forced: Sequence[str] = ()  # relations to weigh even where nothing proposes them
+    frugal: bool = False  # whether to spare the neural models the labels that they cannot change
 
     def find(self, records: Sequence[Record]) -> Shard:
         return self.knowledge.shard(records, self.all_pairs)
 
     def problem(self, shard: Shard) -> Problem:
-        scores = self.neural.scores(shard) if self.neural else {}
+        scores = self.neural.scores(shard, self._undecided(shard, self.neural)) if self.neural else {}
         return Problem(
             shard, self._weighted, self.judgements, self.open_relations, scores, self.memos, self.forced
         )
@@ -92,6 +94,23 @@ class Labeler:
     @cached_property
     def _weighted(self) -> Rulebook:
         return self.rulebook.weighted()
+
+    def _undecided(self, shard: Shard, neural: NeuralEvidence) -> pa.Table | None:
+        """The knowledge base's labels that neural scores, which are bounded, could still turn. None is all."""
+        knowledge, rulebook = self.knowledge, self._weighted
+        if (
+            not (self.frugal and knowledge.kb)
+            or self.open_relations
+            or knowledge.schema.exclusive
+            or rulebook.ties_labels
+        ):
+            return None
+        reach = rulebook.neural_reach(neural.predicates)
+        problem = Problem(shard, rulebook, Judgements())
+        probability = engine.infer(problem.ground()).probabilities(LABEL)
+        low, high = (expit(logit(self.threshold) + shift) for shift in (-reach, reach))
+        within = ~((probability < low) | (probability > high))
+        return problem.labels.filter(within & np.isin(problem.codes, problem.in_kb))
 
     def _weigh(self, problem: Problem) -> tuple[NDArray[np.float64], sparse.csr_array, list[str]]:
         """Each label's probability, and what each rule adds to its log-odds."""

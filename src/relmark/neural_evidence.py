@@ -40,6 +40,11 @@ class NeuralEvidence:
     def findings(self) -> Findings:
         return Findings.from_state(self._state["layer"])
 
+    @property
+    def predicates(self) -> list[str]:
+        """The scores that this layer gives a knowledge base's proposals."""
+        return list(self._state["predicates"])
+
     def example(self, row: int) -> Candidate:
         """A candidate that the findings refer to."""
         text, head, tail = self._state["examples"][str(row)]

@@ -76,7 +76,11 @@ def learn_neural(
         cited = {rule.example for rule in findings.rules} | {r for q in findings.questions for r in q.rows}
         examples = {str(row): candidates[row] for row in sorted(cited)}
         held_out = {name: table.filter(pc.less(table["cand"], len(judged))) for name, table in facts.items()}
-        stored = orjson.dumps({"layer": state, "examples": examples}, list, orjson.OPT_SERIALIZE_NUMPY)
+        stored = orjson.dumps(
+            {"layer": state, "examples": examples, "predicates": sorted({"Entails", *facts})},
+            list,
+            orjson.OPT_SERIALIZE_NUMPY,
+        )
         return pack(
             {"state": stored, "tensors": safetensors.numpy.save(tensors), "held_out": pack_tables(held_out)}
         )

@@ -137,6 +137,8 @@ def labeler_for(workspace: Workspace, model: Model) -> Labeler:
         inputs.threshold,
         inputs.seed,
         workspace.memos.setdefault("labelling", {}),
+        # While rules are being edited, any label may come within reach, and no model should have to load.
+        frugal=bool(workspace.model) or inputs.fast,
     )
 
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import math
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
@@ -33,6 +34,7 @@ from relmark.knowledge.predicates.definition import SIZES, Predicate
 from relmark.knowledge.readers import read_nero
 from relmark.knowledge.schema import Schema
 from relmark.knowledge.text import fold
+from relmark.neural.facts import LIMIT
 from relmark.neural.settings import PREDICATES as NEURAL
 from relmark.packs import FOLDER
 
@@ -156,6 +158,20 @@ class Rulebook:
             not any(isinstance(part, Atom) and part.predicate in (*KB_MATCHES, LABEL) for part in _body(rule))
             for rule in self.proposers
         )
+
+    def neural_reach(self, scores: Container[str]) -> float:
+        """The most that these neural scores can move a label's log-odds. Known only for the plainest rules."""
+        reach = 0.0
+        for rule in self.program.rules:
+            if any(atom.predicate in scores for atom in atoms(rule.formula)):
+                match rule.formula:
+                    case Implies(Atom(_, scored), Atom(_, labelled)) if (
+                        scored == labelled and rule.weight is not None
+                    ):
+                        reach += abs(rule.weight) * LIMIT
+                    case _:
+                        return math.inf
+        return reach
 
     @cached_property
     def _shapes(self) -> list[Rule]:

@@ -55,5 +55,5 @@ def test_users_text_stays_text(here, row, browse):
 
 def test_the_plots_figures():
     probability, truth = np.array([0.95, 0.95, 0.65, 0.15]), np.array([True, False, True, False])
-    assert precision_recall(probability, truth, 4).line == [(0.25, 0.5), (0.5, 2 / 3)]
+    assert precision_recall(probability, truth, 4).line == [(0.25, 0.5), (0.5, 2 / 3), (0.5, 0.5)]
     assert calibration_error(probability, truth) == pytest.approx((2 * 0.45 + 0.35 + 0.15) / 4)

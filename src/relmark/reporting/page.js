@@ -116,5 +116,6 @@ function showExamples() {
 for (const id of ["search", "relation", "decision"]) $(id).addEventListener("input", () => { limit = PAGE; showExamples(); });
 $("more").addEventListener("click", () => { limit += PAGE; showExamples(); });
 $("rule-search").addEventListener("input", showRules);
-if (rules.size) choose((discovered[0] ?? written[0]).name);
+const richest = [...discovered.slice(0, 40), ...written].find((rule) => neighbours(rule.name).length > 6);
+if (rules.size) choose((richest ?? [...rules.values()][0]).name);
 showExamples();

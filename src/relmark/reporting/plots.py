@@ -29,7 +29,7 @@ def precision_recall(probability: NDArray[np.float64], truth: NDArray[np.bool_],
     ranked, hits = probability[order], np.cumsum(truth[order])
     recall, precision = hits / max(gold, 1), hits / np.arange(1, len(hits) + 1)
     ends = np.flatnonzero(np.diff(ranked, append=-1))  # no threshold parts labels of equal probability
-    ends = ends[np.diff((recall[ends] * _POINTS).astype(int), prepend=-1) != 0]
+    ends = ends[:: 1 + len(ends) // _POINTS]
     dots = [
         (
             recall[last],
