@@ -18,8 +18,7 @@ from relmark.knowledge.records import Candidate
 from relmark.neural.models import MAX_TOKENS, Transformer, identity, number_format
 from relmark.neural.window import Window, window
 
-_FORMAT = 1
-_WORDS_OUTSIDE, _WORDS_BETWEEN = 12, 40
+_FORMAT = 2
 # The encoder reads the whole window, but later steps need only the tokens near the mentions.
 _KEPT_OUTSIDE, _KEPT_MENTION, _KEPT_BETWEEN = 2, 4, 12
 # A byte a number halves the cache, and changes no score that we measured.
@@ -77,15 +76,15 @@ class Encodings:
 class Encoder:
     """The lowest `depth` of a pretrained model, loaded only if the cache lacks an answer."""
 
-    def __init__(self, name: str, depth: float, precision: str) -> None:
-        self.name, self.depth, self.precision = name, depth, precision
+    def __init__(self, name: str, depth: float, context: int, precision: str) -> None:
+        self.name, self.depth, self.context, self.precision = name, depth, context, precision
 
     @property
     def version(self) -> object:
         return _FORMAT, identity(self.name), self.depth, number_format(self.precision)
 
     def encode(self, candidates: Sequence[Candidate], cache: Cache) -> Encodings:
-        windows = [window(candidate, _WORDS_OUTSIDE, _WORDS_BETWEEN) for candidate in candidates]
+        windows = [window(candidate, self.context) for candidate in candidates]
         done = 0
 
         def compute(missing: list[Window]) -> list[bytes]:

@@ -18,8 +18,7 @@ from relmark.neural.hypotheses import fill, hypotheses
 from relmark.neural.models import MAX_TOKENS, Transformer, identity, number_format
 from relmark.neural.window import window
 
-_FORMAT = 1
-_WORDS_OUTSIDE, _WORDS_BETWEEN = 12, 40
+_FORMAT = 2
 
 
 class Judgements(NamedTuple):
@@ -36,12 +35,14 @@ class Entailment:
     def __init__(self, name: str, precision: str) -> None:
         self.name, self.precision = name, precision
 
-    def stated(self, claims: Sequence[tuple[Candidate, Relation]], most: int, cache: Cache) -> Judgements:
+    def stated(
+        self, claims: Sequence[tuple[Candidate, Relation]], most: int, context: int, cache: Cache
+    ) -> Judgements:
         """Judges each claim by the mean over the first `most` of its relation's hypotheses."""
         sentences = {relation: hypotheses(relation)[:most] for relation in {r for _, r in claims}}
         pairs, starts = [], []
         for candidate, relation in claims:
-            text, head, tail = window(candidate, _WORDS_OUTSIDE, _WORDS_BETWEEN)
+            text, head, tail = window(candidate, context)
             names = text[slice(*head)], text[slice(*tail)]
             starts.append(len(pairs))
             pairs += [(text, fill(sentence, *names)) for sentence in sentences[relation]]

@@ -63,7 +63,7 @@ def _sentence(words: list[str]) -> str:
     if first in _VERB_PHRASE_STARTS or first in _INTRANSITIVE or (past and len(words) == 1):
         return f"{{head}} {phrase} {{tail}}."
     if first.endswith("s") and first not in _PREPOSITIONS and not _NOUN_ENDING.search(first):
-        if len(words) == 1 or words[-1] in _PREPOSITIONS - {"of"} or phrase == "consists of":
+        if len(words) == 1 or words[1] in _PREPOSITIONS - {"of"} or phrase == "consists of":
             return f"{{head}} {phrase} {{tail}}."
         if first == "contains":
             return f"{{head}} contains the {' '.join(words[1:])} {{tail}}."

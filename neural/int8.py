@@ -30,7 +30,9 @@ class Int8Linear(nn.Module):
         reach = reach.clamp(min=reach.median())  # a channel that the sample left quiet may yet speak
         spread = (reach / weight.abs().amax(0).clamp(min=1e-4)).sqrt().clamp(min=1e-4)
         self.gain, self.shift = 1 / spread, -centre / spread
-        self.bias = weight @ centre + (0 if linear.bias is None else linear.bias.float())
+        self.bias = (weight.double() @ centre.double()).float() + (
+            0 if linear.bias is None else linear.bias.float()
+        )
         weight = weight * spread
         self.scale = weight.abs().amax(1).clamp(min=1e-8) / _LARGEST
         self.codes = (weight / self.scale[:, None]).round_().to(torch.int8).T.contiguous()
@@ -43,23 +45,28 @@ class Int8Linear(nn.Module):
         return torch.addcmul(self.bias, outputs, self.scale, out=outputs).view(*inputs.shape[:-1], -1)
 
 
+class _Waiting(nn.Module):
+    """Takes its first input as the sample, and gives up its place to the eight-bit layer."""
+
+    def __init__(self, parent: nn.Module, name: str) -> None:
+        super().__init__()
+        self.place, self.linear = (parent, name), parent.get_submodule(name)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        assert isinstance(self.linear, nn.Linear)
+        layer = Int8Linear(self.linear, inputs.flatten(0, -2))
+        setattr(*self.place, layer)
+        return layer.forward(inputs)
+
+
 def quantise(layers: nn.Module, run_sample: Callable[[], object]) -> None:
-    """Replace every linear layer under `layers`. `run_sample` runs the model on typical text."""
-    places = [
-        (parent, name, child)
-        for parent in layers.modules()
-        for name, child in parent.named_children()
-        if isinstance(child, nn.Linear)
-    ]
-    seen: dict[nn.Module, Tensor] = {}
+    """Replace every linear layer under `layers`. `run_sample` runs the model on typical text.
 
-    def keep(linear: nn.Module, inputs: tuple[Tensor, ...]) -> None:
-        seen.setdefault(linear, inputs[0].flatten(0, -2))
-
-    hooks = [linear.register_forward_pre_hook(keep) for _, _, linear in places]
+    Each layer's sample has come through the eight-bit layers below it. Float products differ in their last
+    bit with threads and alignment, and would give each process a slightly different model.
+    """
+    for parent in list(layers.modules()):
+        for name, child in list(parent.named_children()):
+            if isinstance(child, nn.Linear):
+                setattr(parent, name, _Waiting(parent, name))
     run_sample()
-    for hook in hooks:
-        hook.remove()
-    for parent, name, linear in places:
-        if linear in seen:
-            setattr(parent, name, Int8Linear(linear, seen.pop(linear)))

@@ -21,7 +21,7 @@ from relmark.neural.verifier import Claims
 class Reader:
     def __init__(self, settings: NeuralSettings, schema: Schema) -> None:
         self.settings, self.schema = settings, schema
-        self.encoder = Encoder(settings.encoder, settings.frozen_depth, settings.precision)
+        self.encoder = Encoder(settings.encoder, settings.frozen_depth, settings.context, settings.precision)
         self.entailment = Entailment(settings.entailment_model, settings.precision)
 
     def relation(self, name: str) -> Relation:
@@ -30,7 +30,7 @@ class Reader:
     def stated(self, candidates: Sequence[Candidate], pairs: Pairs, most: int, cache: Cache) -> Judgements:
         """Whether each sentence states its relation, by up to `most` hypotheses."""
         claims = [(candidates[row], self.relation(name)) for row, name in pairs.listed()]
-        return self.entailment.stated(claims, most, cache)
+        return self.entailment.stated(claims, most, self.settings.context, cache)
 
     def claims(
         self, candidates: Sequence[Candidate], pairs: Pairs, judged: Judgements, cache: Cache

@@ -15,6 +15,9 @@ from scipy import linalg, optimize, special
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.int64]
 
+# A label's only example is always wrong when held out, which would teach that scores mean nothing.
+_LEAST_SLOPE = 0.3
+
 
 class Scaler(NamedTuple):
     """Standardises rows-by-parts-by-width features, and makes each row a unit vector of equal parts."""
@@ -68,7 +71,7 @@ class Link(NamedTuple):
                 misfit = (np.logaddexp(0, logits) - targets * logits).sum()
             return float(misfit + ((parameters - prior) ** 2).sum() / 2)
 
-        return cls(*map(float, optimize.minimize(loss, prior, bounds=[(0, None), (None, None)]).x))
+        return cls(*map(float, optimize.minimize(loss, prior, bounds=[(_LEAST_SLOPE, None), (None, None)]).x))
 
     def scaled(self, factor: float) -> Link:
         return Link(factor * self.slope, factor * self.offset)

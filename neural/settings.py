@@ -26,6 +26,8 @@ class NeuralSettings:
     """The share of the encoder's layers that is run once and cached."""
     tuned_depth: float = 1 / 3
     """The share above those that is tuned on the examples. The rest is dropped."""
+    context: int = 12
+    """How many words beyond each mention the models read; at least 1."""
     hypotheses: int = 3
     """How many of a relation's hypotheses are asked of each proposed label."""
     second_opinion: bool = True
@@ -52,6 +54,13 @@ class NeuralSettings:
 
     @classmethod
     def fast(cls, **changes: Any) -> NeuralSettings:
-        """For very large corpora: fewer layers, and fewer questions for the entailment model."""
-        fast = cls(frozen_depth=1 / 4, tuned_depth=1 / 12, hypotheses=1, second_opinion=False)
+        """For very large corpora: fewer layers, less context, less entailment and no rule discovery."""
+        fast = cls(
+            frozen_depth=1 / 6,
+            tuned_depth=1 / 4,
+            context=2,
+            hypotheses=1,
+            second_opinion=False,
+            discovery=False,
+        )
         return replace(fast, **changes)

@@ -10,6 +10,7 @@ from relmark.knowledge.records import Candidate
 from relmark.knowledge.text import unescape
 
 _MENTION_WORDS = 16
+_MORE_INSIDE = 8
 _WORD = re.compile(r"\S{1,40}")  # a longer run is a URL or the like, and counts as several words
 # Corpora that were tokenised put spaces round punctuation, which no model saw in training.
 _LOOSE = re.compile(r" (?=[,.;:!?)%](?: |$)|(?:'s|n't|'re|'ve|'ll)\b)|(?<=\() ")
@@ -23,9 +24,9 @@ class Window(NamedTuple):
     tail: tuple[int, int]
 
 
-def window(candidate: Candidate, outside: int, between: int) -> Window:
-    """Keep `outside` words beyond each mention, and `between` of those that part them."""
-    text = candidate.text
+def window(candidate: Candidate, outside: int) -> Window:
+    """Keep `outside` words beyond each mention, and a few more on its inner side."""
+    text, between = candidate.text, 2 * (outside + _MORE_INSIDE)
     swapped = candidate.tail[:2] < candidate.head[:2]
     first, second = (candidate.tail, candidate.head) if swapped else (candidate.head, candidate.tail)
     end, reach = max(first.end, second.end), 50 * outside
