@@ -100,14 +100,25 @@ def learning(folder):
             blank = replace(planted, rules=tuple(replace(rule, weight=0.0) for rule in planted.rules))
             (case / "model.mln").write_text(blank.text())
             *_, cost = relmark("learn", *problem(case, "train.db")[0], "--out", case / "learned.mln")
-            pairs = zip(planted.rules, engine.read_program(case / "learned.mln").rules, strict=True)
-            errors = [abs(truth.weight - found.weight) for truth, found in pairs]
+            learned = {rule.name: rule.weight for rule in engine.read_program(case / "learned.mln").rules}
             (case / "learned.mln").replace(case / "model.mln")
             arguments, expected = problem(case, "test.db")
             found = json.loads(relmark("infer", *arguments, "--json")[1])
             gap = np.mean([abs(found[atom] - chance) for atom, chance in expected["marginals"].items()])
+            (database,) = engine.read_database(case / "test.db", planted)
+            network = engine.ground(planted, database, expected["query"], expected["closed_world"])
+            errors = abs(network.weights - [learned[name] for name in network.rules.names])
+            noise = standard_errors(network, *expected["query"])
             print(f"learning {size:,} from zero: {cost}")
             print(f"  weights off by {np.mean(errors):.3f} (worst {max(errors):.3f}), marginals by {gap:.4f}")
+            print(f"  the worst is {np.nanmax(errors / noise):.1f} standard errors")
+
+
+def standard_errors(network, predicate):
+    """Of the weights of rules on one atom, as if the atoms were independent; NaN for the other rules."""
+    effects, chances = network.effects(predicate)[0].toarray(), engine.infer(network).probabilities(predicate)
+    information = effects.T @ (effects * (chances * (1 - chances))[:, None])
+    return np.where(effects.any(0), np.sqrt(abs(np.diag(np.linalg.pinv(information)))), np.nan)
 
 
 def smokers(folder):

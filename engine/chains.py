@@ -80,8 +80,8 @@ class Sampler:
             broken = kernels.walksat(model, chain, _WALKSAT_STEPS + 100 * (constraints + len(sizes)))
             if broken >= 0:
                 raise Unsatisfied(int(self._nodes[broken]), proven=False)
-        for _ in range(4 * np.diff(model.families.starts).max(initial=-1) + 4):
-            kernels.regroup(model, chain, 1.0)  # no burn-in is long enough to free a large group otherwise
+        if len(model.families.items):
+            kernels.settle(model, chain)
         return chain
 
     def run(self, chain: Chain, sweeps: int) -> Floats:

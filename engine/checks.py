@@ -72,10 +72,10 @@ def _equality_faults(formula: Formula, types: dict[str, str], where: Location | 
     }:
         types.update(learned)
     for equal, names in zip(equalities, sides, strict=True):
-        if not names or names[0] not in types:
+        if names and names[0] not in types:
             hint = "One side must be a variable that an atom of the rule uses."
             yield InputError(f"the type of {equal} cannot be told", where, hint)
-        elif types[names[0]] != types[names[-1]]:
+        elif names and types[names[0]] != types[names[-1]]:
             yield InputError(f"{equal} compares type {types[names[0]]} with type {types[names[-1]]}", where)
 
 

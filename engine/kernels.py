@@ -1,4 +1,7 @@
-"""The samplers' inner loops. They allocate nothing and hold no lock, so chains run in threads."""
+"""The samplers' inner loops. They allocate nothing and hold no lock, so chains run in threads.
+
+They share one file because Numba's cache notices changes only in the file of the function that is called.
+"""
 
 from __future__ import annotations
 
@@ -207,32 +210,43 @@ def resample(model: Model, chain: Chain, variable: int, totals: Floats) -> None:
 
 @compiled
 def regroup(model: Model, chain: Chain, heat: float) -> None:
-    """Offer each group that agrees another label to agree on, since its members cannot leave one by one.
+    """Offer some groups that agree another label to agree on, since members cannot leave one by one."""
+    for family in range(len(model.families.starts) - 1):
+        size = length(model.inputs, model.families.items[model.families.starts[family]])
+        if uniform(chain) < min(0.75, 50 / size):  # a large group is dear to move, and seldom wants to
+            offer(model, chain, family, int(uniform(chain) * (length(model.families, family) + 1)), heat)
+
+
+@compiled
+def settle(model: Model, chain: Chain) -> None:
+    """Offer every group every label, since no burn-in is long enough to free a large one otherwise."""
+    for turn in range(3):
+        for family in range(len(model.families.starts) - 1):
+            if turn == 0 or length(model.families, family) < 4:  # groups that are tied may free each other
+                for label in range(length(model.families, family) + 1):
+                    offer(model, chain, family, label, 1.0)
+
+
+@compiled
+def offer(model: Model, chain: Chain, family: int, label: int, heat: float) -> None:
+    """Propose that the members agree on the family's gate number `label` or, past the last, on none.
 
     One Gibbs scan from unanimity proposes the dissenters as well. In sampling, a scan back to the present
     state gives the Metropolis-Hastings correction. In searching, which has a `heat`, the gain alone decides.
     """
-    for family in range(len(model.families.starts) - 1):
-        old, some = leader(model, chain, family), model.families.items[model.families.starts[family]]
-        new = (
-            NONE
-            if uniform(chain) * (length(model.families, family) + 1) < 1
-            else pick(model.families, family, chain)
-        )
-        if new == old or uniform(chain) < 0.25:  # never resting would make an unweighted group alternate
-            continue
+    start, old = model.families.starts[family], leader(model, chain, family)
+    new = model.families.items[start + label] if label < length(model.families, family) else NONE
+    if new == old:
+        return
+    some = model.families.items[start]
+    for place in range(length(model.inputs, some)):
+        chain.saved[place] = chain.chosen[member(model, some, place)]
+    backward = 0.0 if heat else scan(model, chain, some, old, True)[1]
+    gain, forward = scan(model, chain, some, new, False)
+    arrived = not chain.broken[-1] and leader(model, chain, family) == new
+    if not (arrived and uniform(chain) < math.exp(gain / heat if heat else gain + backward - forward)):
         for place in range(length(model.inputs, some)):
-            chain.saved[place] = chain.chosen[member(model, some, place)]
-        backward = 0.0 if heat else scan(model, chain, some, old, True)[1]
-        gain, forward = scan(model, chain, some, new, False)
-        log_ratio = gain / heat if heat else gain + backward - forward
-        if (
-            chain.broken[-1]
-            or leader(model, chain, family) != new
-            or not uniform(chain) < math.exp(log_ratio)
-        ):
-            for place in range(length(model.inputs, some)):
-                assign(model, chain, member(model, some, place), chain.saved[place])
+            assign(model, chain, member(model, some, place), chain.saved[place])
 
 
 @compiled

@@ -23,6 +23,7 @@ _VERSION = re.compile(r"\ufeff?// relmark rules, format ([0-9]{1,9})")
 _TYPE = r"\s*+:?\w[\w'-]*+\s*+[!?]?\s*+"
 _DECLARATION = re.compile(rf"(\w[\w'-]*+)\s*+\(({_TYPE}(?:,{_TYPE})*+)\)")
 _FUNCTION = re.compile(rf"[^\W\d]\w*+\s++\w++\(({_TYPE}(?:,{_TYPE})*+)\)")
+_INFINITE = re.compile(r"[-+]?(?:inf\s|float\(.[-+]?inf)")
 _PROBABILITY = re.compile(r"(?:P|R|SE)\(.*\)\s*+=\s*+[0-9.e]++")
 _WEIGHT_START = re.compile(rf"[-+−(]*+(?:[0-9.$]|(?:{'|'.join(FUNCTIONS)}|domSize)\()")
 _WORD = re.compile(r"\S++\s*+")
@@ -209,6 +210,9 @@ class _Reader:
             weight = self._weight(code[:offset].strip(), where)
         elif _FUNCTION.fullmatch(code):
             raise InputError("functions are not supported", where, "Use a predicate with a ! argument.")
+        elif _INFINITE.match(code):
+            hint = "Make the formula, or its negation, a hard rule: no weight, and a full stop at the end."
+            raise InputError("infinite weights are not supported", where, hint)
         elif _PROBABILITY.fullmatch(code):
             raise InputError("probability constraints are not supported", where, "Give the formula a weight.")
         else:

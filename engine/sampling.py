@@ -90,7 +90,7 @@ def best_world(
 
 
 def worlds(
-    circuit: Circuit, theta: Floats, required: Ints, seed: Sequence[int], sweeps: int = 30
+    circuit: Circuit, theta: Floats, required: Ints, seed: Sequence[int], sweeps: int = 15
 ) -> list[Bools]:
     """The last world of each of a few short chains."""
     sampler = Sampler(
@@ -122,7 +122,7 @@ def _by_part(
     threads: int | None,
     solve: Callable[[Sampler, Sequence[int], ThreadPoolExecutor], Floats],
 ) -> Floats:
-    """Rows of figures x atoms. The parts, and so the results, depend on the circuit alone and not on the machine."""
+    """Rows of figures x atoms. The parts, and so the results, do not depend on the machine."""
     of_variable, of_gate = circuit.components
     sizes = sums(of_variable, circuit.sizes, len(of_variable))
     part_of = ((np.cumsum(sizes) - sizes) // max(_PART_SIZE, circuit.n_atoms / _MOST_PARTS)).astype(

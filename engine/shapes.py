@@ -111,7 +111,8 @@ def _abstract(
         return Atom(atom.predicate, tuple(map(parameter, atom.args, declarations[atom.predicate].types)))
 
     def on_equal(equal: Equal) -> Equal:
-        type_name = next(types[term.name] for term in terms(equal) if isinstance(term, Variable))
+        # An instance of `+a != +b` compares two constants, which get a type of their own.
+        type_name = next((types[term.name] for term in terms(equal) if isinstance(term, Variable)), "=")
         return Equal(parameter(equal.left, type_name), parameter(equal.right, type_name))
 
     return map_leaves(rule.formula, on_atom, on_equal), types, parameters

@@ -152,6 +152,16 @@ def test_labels_that_break_a_hard_rule_name_it(method):
         )
 
 
+def test_instances_may_compare_two_constants():
+    rules = "t = {K}\nu = {U, V}\nL(t, u)\n0 L(x, +a) ^ L(x, +b) ^ +a != +b"
+    program = parse_program(learned(rules, "L(K, U)\nL(K, V)", "L").text() + '9 L(x, U) ^ "U" = V')
+    both = np.exp(sum(rule.weight for rule in program.rules[:-1]))
+    assert len(program.rules) == 3 and both > 1
+    assert infer(ground(program, Database(), "L")).probabilities("L") == pytest.approx(
+        [(1 + both) / (3 + both)] * 2
+    )
+
+
 def test_no_labels():
     with pytest.raises(InputError, match="nothing to learn from"):
         learned(CUES + "1 Ok(s)", "Cue(A)", "Ok")

@@ -172,6 +172,7 @@ def test_rules_of_one_outline_have_their_own_locations():
         ("#fuzzy", "#fuzzy is not supported"),
         ("#unique{+x, +y}", "#unique{+x, is not supported"),
         ("#fixweight", "no rule after it"),
+        ("-float('inf') A(x)", "infinite weights are not supported"),
         ("P(A(K)) = 0.3", "probability constraints are not supported"),
         ("t Mother(t)", "functions are not supported"),
         ("1 A(Mother(x))", "functions as arguments"),
