@@ -1,4 +1,4 @@
-"""Verdicts chosen by `relmark review`, beside verdicts chosen at random. A simulated reviewer answers from gold."""
+"""Verdicts chosen by `relmark review`, beside random ones. A simulated reviewer answers from gold."""
 
 import random
 from dataclasses import replace

@@ -39,7 +39,8 @@ def main():
 
         save()
         (folder / "relmark.toml").write_text(
-            f'corpus = "corpus.jsonl"\nkb = "kb.tsv"\nlabels = "verdicts.jsonl"\nrules = ["default", "mine.mln"]\n'
+            'corpus = "corpus.jsonl"\nkb = "kb.tsv"\nlabels = "verdicts.jsonl"\n'
+            f'rules = ["default", "mine.mln"]\n'
             f'parser = "{args.parser}"\nneural = {json.dumps(args.neural == "yes")}\ncache = "cache"\n'
         )
         results = {

@@ -88,7 +88,7 @@ def multir(train, labels, pairs, test, relations, epochs=10):
 
 
 def _covering(scores, facts):
-    """The best labelling of a bag that uses only its facts, and each of them if there are sentences enough."""
+    """The best labelling of a bag that uses only its facts, and each of them if it has the sentences."""
     allowed = np.array([0, *facts])
     chosen, free = allowed[scores[:, allowed].argmax(1)], set(range(len(scores)))
     for fact in facts:

@@ -55,7 +55,7 @@ def verdicts(data, methods):
 
 
 def extractors(data, methods):
-    """Experiment 2. Every method labels the same candidates, and all share the unlinked pairs as negatives."""
+    """Experiment 2. Every method labels the same candidates, and has the unlinked pairs as negatives."""
     from extractors import Features, multir, plain_classifier
 
     def identity(row):

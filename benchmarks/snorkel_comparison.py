@@ -1,4 +1,4 @@
-"""Beside Snorkel 0.10 (`pip install snorkel==0.10.0`): speed on keyword rules, and accuracy on a vote matrix."""
+"""Beside Snorkel 0.10 (`pip install snorkel==0.10.0`): speed on keyword rules, accuracy on a vote matrix."""
 
 import json
 import random

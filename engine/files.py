@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -41,6 +42,7 @@ def atomic(path: Path) -> Iterator[Path]:
     scratch = target.with_name(f".{target.name}.{os.getpid()}.partial")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
+        _remove_abandoned(target)
         yield scratch
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())
@@ -52,6 +54,16 @@ def atomic(path: Path) -> Iterator[Path]:
     finally:
         if scratch.exists():
             scratch.unlink()
+
+
+def _remove_abandoned(target: Path) -> None:
+    """The scratch files of runs that were killed."""
+    for scratch in target.parent.glob(f".{glob.escape(target.name)}.*.partial"):
+        import psutil
+
+        writer = scratch.name.removeprefix(f".{target.name}.").removesuffix(".partial")
+        if writer.isdecimal() and len(writer) < 10 and not psutil.pid_exists(int(writer)):
+            scratch.unlink(missing_ok=True)
 
 
 def write_bytes(path: Path, content: bytes) -> None:

@@ -68,7 +68,7 @@ class KnowledgeBase:
         return any(relation in link.relations for link in links)
 
     def links(self, first: Name, second: Name) -> tuple[list[Link], list[Link]]:
-        """The facts from the first to the second, and back. One may be named loosely, if the other is exact."""
+        """The facts from the first to the second, and back. One name may be loose, if the other is exact."""
         pairs: list[tuple[str, str, Likeness]] = []
         for a in first.entities:
             pairs += [(a, b, "exact") for b in second.entities]

@@ -23,7 +23,7 @@ def name_key(name: str) -> str:
 
 
 def name_tokens(text: str) -> tuple[list[str], list[int]]:
-    """A text's tokens as they stand in keys, and their bounds: token i is `bounds[2 * i] : bounds[2 * i + 1]`."""
+    """A text's tokens as in keys, and their bounds: token i is `bounds[2 * i] : bounds[2 * i + 1]`."""
     parts = _TOKEN.split(fold(text) if text.isascii() else unescape(text))  # gap, token, gap, ...
     tokens = parts[1::2] if text.isascii() else list(map(fold, parts[1::2]))
     return tokens, list(accumulate(map(len, parts)))

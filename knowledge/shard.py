@@ -164,7 +164,11 @@ class Shard:
     def _compute(self, predicates: list[Predicate]) -> None:
         # A user's function may read anything, so only built-in ones can be trusted to the cache.
         cache, schema = self.knowledge.cache, self.knowledge.schema
-        keys = {p.name: digest(self.key, schema, p.name) for p in predicates if p.name in BUILT_IN}
+        keys = {
+            p.name: digest(self.key, schema if "rel" in p.types else None, p.name)
+            for p in predicates
+            if p.name in BUILT_IN
+        }
         stored = cache.get("facts", list(keys.values()))
         self._facts |= {name: from_bytes(stored[key]) for name, key in keys.items() if key in stored}
         if missing := [predicate for predicate in predicates if predicate.name not in self._facts]:
@@ -180,8 +184,8 @@ class Shard:
             columns = (table[name].to_pylist() for name in names)
             rows = zip(candidates_of(table), self._parses(table), *columns, strict=True)
             yield [
-                Context(*candidate, tuple(head), tuple(tail), a + b + c, marked.split(), parse, vocabulary)
-                for candidate, parse, head, tail, a, b, c, marked in rows
+                Context(text, h, t, tuple(head), tuple(tail), a + b + c, marked.split(), parse, vocabulary)
+                for (text, h, t), parse, head, tail, a, b, c, marked in rows
             ]
             report("Gathering evidence", start + len(table), len(self))
 

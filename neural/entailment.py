@@ -40,7 +40,7 @@ class Entailment:
     ) -> Judgements:
         """Judges each claim by the mean over the first `most` of its relation's hypotheses."""
         sentences = {relation: hypotheses(relation)[:most] for relation in {r for _, r in claims}}
-        pairs, starts = [], []
+        pairs, starts = list[tuple[str, str]](), []
         for candidate, relation in claims:
             text, head, tail = window(candidate, context)
             names = text[slice(*head)], text[slice(*tail)]
@@ -50,9 +50,7 @@ class Entailment:
         if not pairs:
             return judged
         counts = np.diff([*starts, len(pairs)]).astype(np.float32)
-        return Judgements(
-            *((np.add.reduceat(part, starts, dtype=np.float32).T / counts).T for part in judged)
-        )
+        return Judgements._make((np.add.reduceat(part, starts).T / counts).T for part in judged)
 
     def judge(self, pairs: Sequence[tuple[str, str]], cache: Cache, task: str) -> Judgements:
         """Judges each (premise, hypothesis)."""

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from relmark.engine.errors import InputError
 from relmark.knowledge.cache import Cache
@@ -34,7 +35,7 @@ _ROWS_AT_ONCE = 4096
 _SURE, _UNLIKELY, _MOST_ASKED = 0.85, 0.05, 3
 _SECOND_OPINION = 0.4  # it counts for less beside a classifier than it does alone
 
-Proposals = tuple[Ints, Sequence[str]] | None
+Proposals = tuple[NDArray[np.integer[Any]], Sequence[str]] | None
 """The rows and relations that a knowledge base proposes; None if there is no knowledge base."""
 
 

@@ -33,13 +33,13 @@ def number_format(precision: str) -> str:
     if device().type != "cpu":
         return "float16"
     # Without these instructions torch multiplies eight-bit matrices far more slowly than floats.
-    return "int8" if torch.cpu._is_vnni_supported() and torch.backends.mkldnn.is_available() else "float32"
+    return "int8" if torch.cpu._is_vnni_supported() and torch._C._has_mkldnn else "float32"
 
 
 def trains_in_bfloat16() -> bool:
     if device().type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device().type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return device().type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())
 
 
 def layer_count(layers: int, depth: float) -> int:

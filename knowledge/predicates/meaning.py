@@ -12,7 +12,7 @@ _NEAR = 3
 
 @predicate
 def head_type(c: Context) -> Iterable[Type]:
-    """A type of the head, from the types file, the corpus or the tagger, and its coarse type (PER, ORG, LOC)."""
+    """A type of the head, from the types file, corpus or tagger, and its coarse type (PER, ORG, LOC)."""
     return cast(Iterable[Type], c.head_types)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import pairwise
 
 from relmark.knowledge.context import Context
 from relmark.knowledge.patterns import words
@@ -73,7 +74,7 @@ def negated(c: Context) -> bool:
     """A negation or denial bears on the words that join the mentions ("not only" is none)."""
     if c.maybe_parse is None:
         scope = c.words[max(0, c.first - 1) : c.second + 1] if len(c.between) <= 8 else []
-        pairs = list(zip(scope, scope[1:], strict=False))
+        pairs = list(pairwise(scope))
     else:
         lemmas = [*c.parse.lemmas, ""]
         pairs = [(lemmas[word], lemmas[word + 1]) for word in (*c.beside_path, *c.path.words[1:-1])]

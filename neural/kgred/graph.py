@@ -35,7 +35,9 @@ class Links(NamedTuple):
 
     def edges(self, names: Sequence[str]) -> list[Edge]:
         return [
-            Edge(names[self.nodes[node, place]], "entail" if kind == ENTAIL else "contradict", names[node])
+            Edge(
+                names[int(self.nodes[node, place])], "entail" if kind == ENTAIL else "contradict", names[node]
+            )
             for (node, place), kind in np.ndenumerate(self.kinds)
             if kind
         ]
@@ -52,9 +54,9 @@ def link(sentences: Sequence[str], vectors: Floats, entailment: Entailment, cach
     asked = [
         (node, place)
         for (node, place), other in np.ndenumerate(nodes[:, : len(sentences)])
-        if sentences[node] and sentences[other] and texts[node] != texts[other]
+        if sentences[node] and sentences[int(other)] and texts[node] != texts[other]
     ]
-    pairs = [(sentences[nodes[node, place]], sentences[node]) for node, place in asked]
+    pairs = [(sentences[int(nodes[node, place])], sentences[node]) for node, place in asked]
     judged = entailment.judge(pairs, cache, "Linking rules")
     for edge, entails, contradicts in zip(asked, judged.entails, judged.contradicts, strict=True):
         kinds[edge] = ENTAIL if entails > _ENTAILS else CONTRADICT if contradicts > _CONTRADICTS else 0

@@ -58,7 +58,8 @@ def _priors(roles: Tensor, mask: Tensor) -> Tensor:
 
 def standardise(scaler: Scaler, features: Floats) -> Floats:
     """Unlike `Scaler.apply` this is linear, so it gives the same before pooling as after."""
-    return ((features - scaler.mean) / (scaler.spread * scaler.mean.size**0.5)).reshape(len(features), -1)
+    scaled: Floats = (features - scaler.mean) / (scaler.spread * scaler.mean.size**0.5)
+    return scaled.reshape(len(features), -1)
 
 
 def project(scaler: Scaler, projection: Tensor, batch: tuple[Tensor, Tensor, Tensor]) -> Words:

@@ -13,10 +13,10 @@ from relmark.knowledge.cache import Cache
 from relmark.knowledge.patterns import PatternIndex, mark
 from relmark.knowledge.records import Candidate
 from relmark.neural.encoder import Encodings
-from relmark.neural.reader import Reader
 from relmark.neural.kgred import graph, inconsistency, matcher
 from relmark.neural.kgred.mining import mine
 from relmark.neural.network import pooled
+from relmark.neural.reader import Reader
 from relmark.neural.ridge import Floats, Ints, Scaler
 
 _MOST_BODIES = 3000
@@ -76,7 +76,7 @@ class Material:
 
     @cached_property
     def support(self) -> Ints:
-        return np.diff(self.matches.indptr)
+        return np.asarray(np.diff(self.matches.indptr))
 
     @cached_property
     def contrasted(self) -> list[Floats]:

@@ -44,7 +44,8 @@ class Rounds:
         self.projection = matcher.first_projection(material.sentences[rows], np.eye(count)[labels])
         self.held, self.fixed = np.full((2, bodies), UNKNOWN)
         self.rejected = np.zeros((bodies, count), bool)
-        self.generated, self.voted = np.zeros((2, bodies, count))
+        self.voted: Floats = np.zeros((bodies, count))
+        self.generated: Floats = self.voted
         self.sentence_labels = np.zeros(len(material.sentences), np.int64)
         self.done = 0
 
@@ -132,7 +133,7 @@ class Rounds:
         )
 
     def _vote(self) -> Floats:
-        """Bodies by labels: how the body's matches are labelled, by the seeds and by every rule but itself."""
+        """Bodies by labels: how the body's matches are labelled, by the seeds and all the other rules."""
         material = self.material
         bodies, rows = material.matches.tocoo().coords
         if self.settings.matcher:

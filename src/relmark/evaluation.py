@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Set
 from dataclasses import dataclass
 from typing import Any
 
@@ -57,7 +57,7 @@ class Scores:
 
     @classmethod
     def of(
-        cls, predicted: set[tuple[Hashable, str]], gold: set[tuple[Hashable, str]], **counts: int
+        cls, predicted: Set[tuple[Hashable, str]], gold: Set[tuple[Hashable, str]], **counts: int
     ) -> Scores:
         def tally(labels: Iterable[tuple[Hashable, str]]) -> Counter[str]:
             return Counter(_DIRECTION.sub("", relation) for _, relation in labels)

@@ -96,7 +96,7 @@ class Labeler:
         return self.rulebook.weighted()
 
     def _undecided(self, shard: Shard, neural: NeuralEvidence) -> pa.Table | None:
-        """The knowledge base's labels that neural scores, which are bounded, could still turn. None is all."""
+        """The proposed labels that neural scores, which are bounded, could still turn. None is all."""
         knowledge, rulebook = self.knowledge, self._weighted
         if (
             not (self.frugal and knowledge.kb)

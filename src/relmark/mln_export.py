@@ -137,11 +137,13 @@ def _without_scores(rule: Rule, problem: Problem) -> Iterator[Rule]:
         for *arguments, value in _rows(problem.facts[atom.predicate]):
             bound: dict[Term, Term] = {t: Constant(str(a)) for t, a in zip(atom.args, arguments, strict=True)}
             if all(isinstance(term, Variable) or term == constant for term, constant in bound.items()):
-                yield from bind(
-                    done + 1, map_terms(formula, lambda term, b=bound: b.get(term, term)), weight * value
-                )
+                yield from bind(done + 1, _substituted(formula, bound), weight * value)
 
     yield from bind(0, rule.formula, rule.weight)
+
+
+def _substituted(formula: Formula, bound: dict[Term, Term]) -> Formula:
+    return map_terms(formula, lambda term: bound.get(term, term))
 
 
 def _evidence(problem: Problem, program: Program, spell: _Spelling) -> Iterator[str]:

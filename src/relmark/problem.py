@@ -84,7 +84,7 @@ class Problem:
 
     @cached_property
     def labels(self) -> pa.Table:
-        """The proposed labels as (cand, rel). An unchanged table is the same object, for the engine's memo."""
+        """The proposed labels as (cand, rel). An unchanged table is one object, for the engine's memo."""
         kept = self.memos.get("labels")
         if not (kept and kept[0] == self.relations and np.array_equal(kept[1], self.codes)):
             kept = self.memos["labels"] = self.relations, self.codes, self._table(self.codes)
@@ -102,7 +102,7 @@ class Problem:
             for position, code in enumerate(self.codes[start:end].tolist(), start):
                 relation = self.relations[code % width]
                 if settles_all or relation in judgement.values:
-                    values[position] = relation in (true or [schema.null])
+                    values[position] = relation in true if true else relation == schema.null
         return np.fromiter(values, np.int64), np.fromiter(values.values(), np.bool_)
 
     def database(self, settled: bool = False) -> engine.Database:
@@ -143,7 +143,7 @@ def weights_of(network: engine.Network) -> NDArray[np.float64]:
 
 def _union(*parts: Rows) -> Rows:
     codes = np.sort(np.concatenate(parts))
-    return codes[np.diff(codes, prepend=-1) != 0]
+    return np.compress(np.diff(codes, prepend=-1) != 0, codes)
 
 
 def accept(

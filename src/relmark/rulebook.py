@@ -160,7 +160,7 @@ class Rulebook:
         )
 
     def neural_reach(self, scores: Container[str]) -> float:
-        """The most that these neural scores can move a label's log-odds. Known only for the plainest rules."""
+        """The most that these neural scores can move a label's log-odds. Known only for plain rules."""
         reach = 0.0
         for rule in self.program.rules:
             if any(atom.predicate in scores for atom in atoms(rule.formula)):
@@ -239,10 +239,10 @@ def _normalised(rule: Rule, program: Program) -> Rule:
             same = And((*(Atom("Pair", (c, pair), atom.location) for c in atom.args), Not(Equal(*atom.args))))
             only = atom in in_body and sum(a.predicate == "SamePair" for a in atoms(rule.formula)) == 1
             return same if only else Exists((pair,), same)
-        if program.declarations[atom.predicate].types[-1] == "word" and atom.predicate in BUILT_IN:
-            if isinstance(word := atom.args[-1], Constant):
-                folded = " ".join(w if w in ("HEAD", "TAIL") else fold(w) for w in word.value.split())
-                return replace(atom, args=(*atom.args[:-1], Constant(folded)))
+        takes_word = program.declarations[atom.predicate].types[-1] == "word" and atom.predicate in BUILT_IN
+        if takes_word and isinstance(word := atom.args[-1], Constant):
+            folded = " ".join(w if w in ("HEAD", "TAIL") else fold(w) for w in word.value.split())
+            return replace(atom, args=(*atom.args[:-1], Constant(folded)))
         return atom
 
     formula = map_atoms(rule.formula, rewrite)

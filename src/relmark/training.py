@@ -56,7 +56,7 @@ class Training:
         return Model(program, workspace.schema, workspace.kb, parser, workspace.open_relations, self.neural)
 
     def survey(self, labeler: Labeler) -> Problem:
-        """The learned rules over the judged candidates, with held-out scores, and the corpus's first shard."""
+        """The learned rules over the judged candidates, with held-out scores, and the first shard."""
         workspace = self.workspace
         first = (
             workspace.whole()

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from relmark.bulk import collecting_rarely
 from relmark.corpus import BadRows, Corpus
@@ -42,7 +43,7 @@ class Workspace:
         self.inputs, self.model = inputs, model
         self.cache = Cache(inputs.cache_folder)
         self.bad_rows = BadRows(inputs.skip_invalid)
-        self.memos: dict[str, dict[object, object]] = {}
+        self.memos: dict[str, dict[str, Any]] = {}
         self._shards: dict[tuple[str, bool], Shard] = {}
 
     @collecting_rarely()

@@ -98,7 +98,10 @@ def test_two_roots_mean_no_path(facts):
 
 
 def test_an_entity_on_the_path(facts):
-    sentence = "{Ada}/ada/PROPN/0/root of/of/ADP/3/case Oslo/oslo/PROPN/1/nmod:of at/at/ADP/5/case [Kelp]/kelp/PROPN/3/nmod:at"
+    sentence = (
+        "{Ada}/ada/PROPN/0/root of/of/ADP/3/case Oslo/oslo/PROPN/1/nmod:of "
+        "at/at/ADP/5/case [Kelp]/kelp/PROPN/3/nmod:at"
+    )
     assert {"EntityOnPath", "EntityBetween"} <= facts(sentence, entities=[(7, 11, "LOC")]).keys()
     assert not {"EntityOnPath", "EntityBetween"} & facts(sentence).keys()
 

@@ -90,7 +90,8 @@ def test_watch_survives_a_half_typed_rule(project, here):
 
 
 def test_the_rule_table_counts_as_a_person_would(here, row):
-    rules = '/// wed\n#fixweight\n2 Match(c, "wed") => Label(c, "r")\n/// never\n#fixweight\n-3 Negated(c) => Label(c, r)\n'
+    rules = '/// wed\n#fixweight\n2 Match(c, "wed") => Label(c, "r")\n'
+    rules += "/// never\n#fixweight\n-3 Negated(c) => Label(c, r)\n"
     rules += '/// twice\n#fixweight\n1 Match(c, "twice") => Label(c, "r")\n'
     corpus = [row(f"[A] {words} {{B}}") for words in ("wed", "never wed", "twice wed", "then wed", "saw")]
     verdicts = [corpus[i] | {"relation": "r", "correct": i != 1} for i in range(3)]

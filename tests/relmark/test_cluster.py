@@ -5,6 +5,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+import psutil
 import pytest
 import ray
 from ray.cluster_utils import Cluster
@@ -26,8 +27,6 @@ def two_nodes():
 
 
 def test_a_local_cluster_listens_on_loopback_only(two_nodes):
-    import psutil  # Ray brings its own
-
     sockets = [s for child in psutil.Process().children(recursive=True) for s in child.net_connections()]
     hosts = {
         ipaddress.ip_address(s.laddr.ip.removeprefix("::ffff:")) for s in sockets if s.status == "LISTEN"

@@ -91,7 +91,8 @@ def test_damage_is_named(trained, file, content, message):
 
 
 def test_a_models_own_python_is_never_run(example, here):
-    code = "import relmark\nopen('ran', 'w').close()\n@relmark.predicate\ndef long_text(c) -> bool:\n    return len(c.text) > 80\n"
+    code = "import relmark\nopen('ran', 'w').close()\n"
+    code += "@relmark.predicate\ndef long_text(c) -> bool:\n    return len(c.text) > 80\n"
     inputs = replace(
         example, predicates=[here("mine.py", code)], rules=here("r.mln", "1 LongText(c) => Label(c, r)")
     )

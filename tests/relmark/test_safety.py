@@ -122,7 +122,8 @@ def test_a_killed_run_leaves_the_old_output_and_the_rerun_agrees(project, here, 
     here("rules/mine.mln", "0.5 Doomed(c) => Label(c, r)\n")
     code = (
         "import os, relmark\n@relmark.predicate\ndef doomed(c) -> bool:\n"
-        "    if 'DIE' in os.environ and c.text == os.environ['DIE']:\n        os.kill(os.getpid(), 9)\n    return True\n"
+        "    if 'DIE' in os.environ and c.text == os.environ['DIE']:\n"
+        "        os.kill(os.getpid(), 9)\n    return True\n"
     )
     command = [*LABEL, "--predicates", here("mine.py", code), "--shard-size", "50"]
     unjudged = [row["text"] for row in map(json.loads, before.splitlines()) if row["probability"] < 1]
@@ -169,7 +170,8 @@ def test_the_cache_is_never_stale(project, here, changed):
     here("rules/mine.mln", "1 Mine(c) => Label(c, r)\n")
     here(
         "mine.py",
-        "import relmark\n@relmark.predicate\ndef mine(c) -> bool:\n    return open('switch').read() == 'on'\n",
+        "import relmark\n@relmark.predicate\ndef mine(c) -> bool:\n"
+        "    return open('switch').read() == 'on'\n",
     )
     here("switch", "on")
     inputs = replace(project, predicates=["mine.py"], labels=None)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -31,7 +32,8 @@ class Findings:
         try:
             step()
         except InputError as error:
-            self.errors += [fault for fault in error.faults if str(fault) not in map(str, self.errors)]
+            known = set(map(str, self.errors))
+            self.errors += [fault for fault in error.faults if str(fault) not in known]
             return False
         return True
 
@@ -49,7 +51,8 @@ def check(inputs: Inputs) -> Findings:
     broken = {part for part in parts if not findings.attempt(partial(getattr, workspace, part))}
     # With a broken input left out, the faults of the rest still show.
     blank = {"corpus": "corpus", "judgements": "labels", "decisions": "decisions"}
-    workspace.inputs = replace(inputs, **{blank[part]: None for part in broken & blank.keys()})
+    left_out: dict[str, Any] = {blank[part]: None for part in broken & blank.keys()}
+    workspace.inputs = replace(inputs, **left_out)
     if not findings.attempt(lambda: workspace.schema) and not broken & {"written_schema", "kb"}:
         workspace.judgements = Judgements()
     checked = ruled and findings.attempt(lambda: workspace.rulebook)
@@ -100,7 +103,8 @@ def _idle(workspace: Workspace) -> Iterator[InputError]:
         problem = Problem(shard, rulebook, workspace.judgements, workspace.open_relations)
         network = problem.ground()
         fired |= {
-            network.rules[i].template or network.rules[i].name for i in np.flatnonzero(network.groundings)
+            network.rules[i].template or network.rules[i].name
+            for i in np.flatnonzero(network.groundings).tolist()
         }
         proposed |= set(problem.labels["rel"].cast("string").unique().to_pylist())
     for rule in own:

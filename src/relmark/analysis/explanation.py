@@ -100,7 +100,8 @@ def explanation(
         )
         explained.append(
             LabelExplanation(
-                *(label[name] for name in ("rel", "probability", "accepted", "settled", "in_kb")),
+                relation=label["rel"],
+                **{name: label[name] for name in ("probability", "accepted", "settled", "in_kb")},
                 log_odds=sum(reason.contribution for reason in reasons),
                 reasons=sorted(reasons, key=lambda reason: -abs(reason.contribution)),
                 unmet=[] if label["accepted"] else _unmet(label["rel"], names, manifest),

@@ -33,7 +33,7 @@ _CALL = re.compile(r"(?<![\w\\])(?!HEAD|TAIL)[A-Z]\w*\(")
 
 @dataclass(frozen=True)
 class Matches:
-    """Of `count` matching candidates, `rows` quotes some, and `in_kb` counts those that have each relation."""
+    """Of `count` matching candidates, `rows` quotes some; `in_kb` counts those that have each relation."""
 
     count: int
     searched: int
@@ -42,7 +42,7 @@ class Matches:
 
 
 def grep(inputs: Inputs, body: str, limit: int = 20) -> Matches:
-    """`body` is a rule's body, a whole rule, or just a pattern. The quoted rows are spread over all matches."""
+    """`body` is a rule's body, a whole rule, or a pattern. The quoted rows are spread over all matches."""
     workspace = Workspace(replace(inputs, rules=()))
     workspace.read_all()
     declared = declarations(workspace.predicates)

@@ -41,7 +41,7 @@ class _Commands(click.Group):
             if isinstance(error, BrokenPipeError):  # click ends quietly on this one
                 raise
             note(f"error: {f'{error.filename}: ' * bool(error.filename)}{error.strerror or error}")
-        ctx.exit(1)
+        raise click.exceptions.Exit(1)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})

@@ -24,5 +24,6 @@ def command(labels: Path, gold: Path, as_json: bool) -> None:
     else:
         print_table(scores.rows())
         click.echo(
-            f"\nOf the gold's candidates, {scores.abstained:,} got no relation and {scores.missing:,} are not in the labels."
+            f"\nOf the gold's candidates, {scores.abstained:,} got no relation "
+            f"and {scores.missing:,} are not in the labels."
         )

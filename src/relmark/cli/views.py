@@ -66,7 +66,8 @@ def _print_label(label: LabelExplanation, everything: bool) -> None:
     decision = click.style(*(("accepted", "green") if label.accepted else ("rejected", "red")))
     origin = "a person settled it" if label.settled else f"probability {label.probability:.2f}"
     click.echo(
-        f"\n{click.style(plain(label.relation), bold=True)}: {decision}, {origin}{', in the knowledge base' * label.in_kb}"
+        f"\n{click.style(plain(label.relation), bold=True)}: {decision}, {origin}"
+        f"{', in the knowledge base' * label.in_kb}"
     )
     slight = [] if everything else [reason for reason in label.reasons if abs(reason.contribution) < _SLIGHT]
     slight = slight if len(slight) > 1 else []
@@ -109,7 +110,8 @@ def print_summary(summary: Summary) -> None:
     print_table(summary.table())
     click.echo(
         f"\n{summary.rows:,} rows: {summary.used:,} with candidates, {summary.empty:,} without, "
-        f"{summary.invalid:,} invalid. {summary.labelled:,} of {summary.candidates:,} candidates have a relation."
+        f"{summary.invalid:,} invalid. "
+        f"{summary.labelled:,} of {summary.candidates:,} candidates have a relation."
     )
     if summary.unsupported:
         click.echo(plain(f"No fact, rule or label supports: {', '.join(summary.unsupported)}"))

@@ -79,7 +79,7 @@ def test_iris_are_shortened_unless_they_would_collide(save):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("kelp labs\tada voss\tfounder\n", "cannot tell which column"),
+        ("kelp\tvoss\tfounder\n", "cannot tell which column"),
         ("Q1\tP9\tQ2\t0.9\n", "a fact has three cells"),
         ("Kelp Labs founded by Ada Voss\n", "a fact has three cells"),
         ("Kelp Labs\tAda Voss\n", "names but no facts"),
