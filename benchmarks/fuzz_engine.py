@@ -114,8 +114,8 @@ def main(seconds, kinds, seed):
     )
     failures = set()
     for kind in kinds:
-        rng, end, cases, refused = random.Random(seed), time.monotonic() + seconds, 0, 0
-        while time.monotonic() < end:
+        rng, end, cases, refused = random.Random(seed), time.process_time() + seconds, 0, 0
+        while time.process_time() < end:
             case = {"mln": fuzz_mln, "db": fuzz_db}[kind](rng)
             text, cases = next(case), cases + 1
             signal.setitimer(signal.ITIMER_VIRTUAL, SLOW)

@@ -26,9 +26,15 @@ import orjson
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from relmark.decisions import read_decisions
 from relmark.engine.errors import InputError
+from relmark.engine.files import read_text
 from relmark.exports import FORMATS, export
 from relmark.knowledge import readers
+from relmark.knowledge.parsers.stored import StoredParser
+from relmark.knowledge.patterns import PatternIndex
+from relmark.knowledge.records import Candidate, Mention
+from relmark.project import Project
 
 HANG_SECONDS = 5
 TEXT = "Zoë Voss founded Kelp Labs ."
@@ -99,6 +105,20 @@ def schema(path, _):
     assert readers.read_schema(path.with_name("again")).relations.keys() == found.relations.keys()
 
 
+def pattern(path, _):
+    PatternIndex.of([Candidate(TEXT, Mention(17, 26, ""), Mention(0, 8, ""))]).find(read_text(path))
+
+
+def settings(path, _):
+    path.with_name("relmark.toml").write_bytes(path.read_bytes())
+    list(Project.find(path.parent).inputs().files("kb"))
+
+
+def parses(path, _):
+    for parse in StoredParser(path).parse(["Zoë left"]):
+        assert all(head < len(parse.heads) for head in parse.heads)
+
+
 # A sample is bytes, text, a JSON document, or a tuple of JSON lines.
 TARGETS = {
     "opennre": (
@@ -143,55 +163,30 @@ TARGETS = {
         schema,
         ["# null: NA\nrelation\taliases\thypotheses\nr\ta|b\t{head} is {tail}\n", {"NA": 0, "r": 1}, ["r"]],
     ),
+    "pattern": (
+        pattern,
+        ["TAIL *3 (founded|set up|_) \\( by? * HEAD 's", "(a|(b c)?) n't *50 \\* HEAD,TAIL"],
+    ),
+    "settings": (
+        settings,
+        ['version = 1\nkb = ["~/a.tsv"]\nparser = "none"\nthreshold = 0.5\nneural = false\n'],
+    ),
+    "parses": (parses, [WORDS, "# text = Zoë left\n1-2\tZoë left" + "\t_" * 8 + "\n" + WORDS]),
+    "decisions": (
+        lambda path, _: read_decisions(path),
+        [({"format": 1, "pattern": "HEAD of TAIL", "relation": "r", "answer": None},)],
+    ),
     "nero": (lambda path, _: readers.read_nero(path), [[["r", "SUBJ-O of * OBJ-DATE"]]]),
 }
+# fmt: off
 VALUES = [
-    None,
-    True,
-    0,
-    -1,
-    3,
-    1.5,
-    2**63,
-    1e300,
-    "",
-    " ",
-    "_",
-    "7",
-    "\0",
-    "\ud800",
-    "İß",
-    TEXT,
-    TOKENS,
-    HEAD,
-    ROW,
-]
-VALUES += [
-    [],
-    {},
-    [[]],
-    [None],
-    [0, 1],
-    [1, 0],
-    ["", ""],
-    [{}],
-    '["a"',
-    '{"pos":[0,3]}',
-    "<e1>a</e1> <e2>b</e2>",
+    None, True, 0, -1, 3, 1.5, 2**63, 1e300, "", " ", "_", "7", "\0", "\ud800", "İß", TEXT, TOKENS, HEAD, ROW,
+    [], {}, [[]], [None], [0, 1], [1, 0], ["", ""], [{}], '["a"', '{"pos":[0,3]}', "<e1>a</e1> <e2>b</e2>",
 ]
 KEYS = [
-    *ROW,
-    *HEAD,
-    *TACRED,
-    "tokens",
-    "anno_relation_list",
-    "data",
-    "prediction",
-    "label",
-    "head",
-    "h_pos",
-    "",
+    *ROW, *HEAD, *TACRED, "tokens", "anno_relation_list", "data", "prediction", "label", "head", "h_pos", "",
 ]
+# fmt: on
 PIECES = [bytes([byte]) for byte in b"\"',;|\t\n\r\\ []{}<>:#_=-.09\0\xff"]
 PIECES += [
     text.encode()

@@ -9,5 +9,4 @@ from .values import Edge as Edge
 from .values import Findings as Findings
 from .values import Question as Question
 from .values import Reviewer as Reviewer
-from .values import Round as Round
 from .values import Supervision as Supervision

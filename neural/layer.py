@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -49,7 +49,6 @@ class NeuralLayer:
     verifier: Verifier | None = None
     discovery: Discovery | None = None
     findings: Findings = field(default_factory=Findings)
-    _rounds: list[Discovery] = field(default_factory=list, init=False, repr=False)
 
     @classmethod
     def fit(
@@ -73,8 +72,7 @@ class NeuralLayer:
         layer = cls(settings, schema)
         training = Training(candidates, supervision, layer._reader, cache, seed)
         if settings.discovery and (proposals is None or training.given):
-            layer._rounds, layer.findings = training.discovery(reviewer)
-            layer.discovery = layer._rounds[-1] if layer._rounds else None
+            layer.discovery, layer.findings = training.discovery(reviewer)
         if settings.classifier and (proposals is None or supervision.examples):
             layer.classifier = training.classifier(layer.findings.decisions)
         if proposals is not None:
@@ -100,11 +98,6 @@ class NeuralLayer:
     @property
     def questions(self) -> list[Question]:
         return self.findings.questions
-
-    def by_round(self) -> list[NeuralLayer]:
-        """Discovery alone, as it stood after each round. A stored layer keeps only the last."""
-        settings = replace(self.settings, entailment=False)
-        return [NeuralLayer(settings, self.schema, discovery=state) for state in self._rounds]
 
     def state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         """JSON and named arrays. `Findings.from_state` reads the former with no torch."""

@@ -38,7 +38,7 @@ def number_format(precision: str) -> str:
 
 def trains_in_bfloat16() -> bool:
     if device().type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return device().type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())
 
 

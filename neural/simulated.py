@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping
 
+from relmark.knowledge.records import Candidate
 from relmark.neural.values import Question
 
 _AGREEING = 2 / 3
@@ -13,16 +14,17 @@ _AGREEING = 2 / 3
 class SimulatedReviewer:
     """Sees the gold labels of the few sentences that a question shows, and nothing else.
 
-    It gives the rule the relation of two thirds of them, or else rejects it. `gold[row]` is None where
-    it is not known.
+    It gives the rule the relation of two thirds of them, or else rejects it. `gold` is keyed by a
+    candidate's text and the starts of its head and tail.
     """
 
-    def __init__(self, gold: Sequence[str | None]) -> None:
+    def __init__(self, gold: Mapping[tuple[str, int, int], str]) -> None:
         self.gold = gold
 
-    def __call__(self, question: Question) -> str | None:
-        shown = Counter(relation for row in question.rows if (relation := self.gold[row]) is not None)
-        for relation, count in shown.most_common(1):
-            if count >= _AGREEING * shown.total():
+    def __call__(self, question: Question, shown: list[Candidate]) -> str | None:
+        places = ((text, head.start, tail.start) for text, head, tail in shown)
+        relations = Counter(self.gold[place] for place in places if place in self.gold)
+        for relation, count in relations.most_common(1):
+            if count >= _AGREEING * relations.total():
                 return relation
         return None

@@ -6,6 +6,7 @@ import dataclasses
 import types
 import typing
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ def flatten(value: Any, path: str, arrays: dict[str, np.ndarray]) -> Any:
     if isinstance(value, np.ndarray):
         arrays[path] = np.ascontiguousarray(value)
         return {_ARRAY: path}
-    if names := _field_names(type(value)):
+    if names := _fields(type(value)):
         value = {name: getattr(value, name) for name in names}
     if isinstance(value, dict):
         return {key: flatten(part, f"{path}.{key}", arrays) for key, part in value.items()}
@@ -40,13 +41,17 @@ def rebuild(kind: Any, stored: Any, arrays: Mapping[str, np.ndarray]) -> Any:
         return {key: rebuild(parts[1], part, arrays) for key, part in stored.items()}
     if origin in (list, tuple):
         return origin(rebuild(parts[0], part, arrays) for part in stored)
-    if names := _field_names(kind):
-        hints = typing.get_type_hints(kind)
-        return kind(**{name: rebuild(hints[name], stored[name], arrays) for name in names})
+    if fields := _fields(kind):  # a field newer than the stored data takes its default
+        return kind(
+            **{name: rebuild(fields[name], stored[name], arrays) for name in fields if name in stored}
+        )
     return stored
 
 
-def _field_names(kind: Any) -> tuple[str, ...]:
+@cache
+def _fields(kind: Any) -> dict[str, Any]:
+    """The types of a dataclass's or a named tuple's fields."""
+    names = getattr(kind, "_fields", ())
     if dataclasses.is_dataclass(kind):
-        return tuple(field.name for field in dataclasses.fields(kind) if field.init)
-    return getattr(kind, "_fields", ())
+        names = [field.name for field in dataclasses.fields(kind) if field.init]
+    return {name: typing.get_type_hints(kind)[name] for name in names}

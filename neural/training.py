@@ -41,18 +41,10 @@ class Training:
     def __init__(
         self, corpus: Sequence[Candidate], supervision: Supervision, reader: Reader, cache: Cache, seed: int
     ) -> None:
-        self.corpus, self.supervision, self.reader, self.cache, self.seed = (
-            corpus,
-            supervision,
-            reader,
-            cache,
-            seed,
-        )
-        self.settings, self.schema, self.exclusive = (
-            reader.settings,
-            reader.schema,
-            bool(reader.schema.exclusive),
-        )
+        self.corpus, self.supervision, self.reader = corpus, supervision, reader
+        self.cache, self.seed = cache, seed
+        self.settings, self.schema = reader.settings, reader.schema
+        self.exclusive = bool(self.schema.exclusive)
         self.held_out = HeldOut()
         self.given = given_labels(supervision, self.schema)
 
@@ -69,11 +61,11 @@ class Training:
         self.held_out.verdicts = dict(zip(pairs.listed(), odds.tolist(), strict=True))
         return verifier
 
-    def discovery(self, reviewer: Reviewer | None) -> tuple[list[Discovery], Findings]:
-        """The state after each round; none if there is too little to learn from."""
+    def discovery(self, reviewer: Reviewer | None) -> tuple[Discovery | None, Findings]:
+        """None if there is too little to learn from."""
         examples = self._examples
         if examples is None:
-            return [], Findings()
+            return None, Findings()
         written = [pattern for pattern, _ in self.supervision.decisions]
         material = Material.of(
             self._sample, self._encodings, written, examples.labels, self.reader, self.cache
@@ -81,14 +73,14 @@ class Training:
         search = Search(
             self._sample, self.rows, material, examples, self.supervision, self.settings, self._random()
         )
-        states, findings = search.run(reviewer, self._index)
+        found, findings = search.run(reviewer, self._index)
         if examples.given.any():
             literal, soft = search.held_out(self._groups[self.rows[examples.rows]])
             link = Link.fit(soft[examples.given], examples.targets[examples.given], self.exclusive)
             self._hold_out("Discovered", examples, literal)
             self._hold_out("Matcher", examples, link.apply(soft))
-            states = [replace(state, link=link) for state in states]
-        return states, findings
+            found = replace(found, link=link)
+        return found, findings
 
     def classifier(self, decisions: Sequence[Decision]) -> SpanClassifier | None:
         """It also learns from the matches of the rules that a reviewer accepted."""

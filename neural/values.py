@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+from relmark.knowledge.records import Candidate
 from relmark.neural.storage import rebuild
 
 Decisions = Mapping[tuple[str, str], str | None]
@@ -58,8 +59,8 @@ class Question:
     score: float
 
 
-Reviewer = Callable[[Question], str | None]
-"""Answers with the question's relation to accept, another to relabel, or None to reject."""
+Reviewer = Callable[[Question, list[Candidate]], str | None]
+"""Sees a rule and some matches. Answers its relation to accept, another to relabel, or None to reject."""
 
 
 class Decision(NamedTuple):
@@ -76,14 +77,6 @@ class Edge(NamedTuple):
     target: str
 
 
-class Round(NamedTuple):
-    """The state of discovery after a round: rules held, rows that they match, and reviews so far."""
-
-    rules: int
-    covered: int
-    reviews: int
-
-
 @dataclass(frozen=True)
 class Findings:
     """All that discovery has to tell a person. `decisions` are those made during this run."""
@@ -92,7 +85,6 @@ class Findings:
     graph: list[Edge] = field(default_factory=list)
     questions: list[Question] = field(default_factory=list)
     decisions: list[Decision] = field(default_factory=list)
-    history: list[Round] = field(default_factory=list)
 
     @classmethod
     def from_state(cls, stored: Mapping[str, Any]) -> Findings:

@@ -21,7 +21,7 @@ from relmark.neural.kgred.review import questions
 from relmark.neural.kgred.rounds import UNKNOWN, Rounds
 from relmark.neural.ridge import Floats, Ints, Link
 from relmark.neural.settings import NeuralSettings
-from relmark.neural.values import Decision, DiscoveredRule, Edge, Findings, Reviewer, Round, Supervision
+from relmark.neural.values import Decision, DiscoveredRule, Edge, Findings, Reviewer, Supervision
 
 _FOLDS, _FOLD_ROUNDS = 4, 2
 _NEIGHBOURS_NAMED = 3
@@ -36,7 +36,7 @@ class Vote(NamedTuple):
 
 @dataclass(frozen=True)
 class Discovery:
-    """The rules as they stand after some round, and the matcher that carries them to like sentences."""
+    """The rules that the rounds arrived at, and the matcher that carries them to like sentences."""
 
     labels: list[str]
     votes: list[Vote]
@@ -81,27 +81,23 @@ class Search:
     settings: NeuralSettings
     random: np.random.Generator
 
-    def run(self, reviewer: Reviewer | None, corpus: PatternIndex) -> tuple[list[Discovery], Findings]:
-        """The state after each round, and what there is to tell of the last."""
+    def run(self, reviewer: Reviewer | None, corpus: PatternIndex) -> tuple[Discovery, Findings]:
         rounds, total = self._start(np.ones(len(self.examples.rows), bool)), max(1, self.settings.rounds)
         decided = {pattern for pattern, _ in (*self.supervision.seeds, *self.supervision.decisions)}
-        states, history, decisions = [], [], list[Decision]()
+        decisions: list[Decision] = []
         for done in range(total):
             rounds.advance()
             if reviewer:
                 share = -((len(decisions) - self.settings.review_budget) // (total - done))
                 for question in questions(rounds, decided, share, self.corpus_rows):
-                    decisions.append(Decision(question.pattern, question.relation, reviewer(question)))
+                    shown = [self.candidates[row] for row in self.corpus_rows.searchsorted(question.rows)]
+                    decisions.append(Decision(question.pattern, question.relation, reviewer(question, shown)))
                     decided.add(question.pattern)
                     self._apply(rounds, decisions[-1])
-            states.append(Discovery.of(rounds))
-            history.append(
-                Round(len(states[-1].votes), int(rounds.literal_votes().any(1).sum()), len(decisions))
-            )
             report("Discovering rules", done + 1, total)
         rules = sorted(self._rules(rounds, corpus), key=lambda rule: (rule.relation, -rule.support))
         waiting = questions(rounds, decided, self.settings.review_budget, self.corpus_rows)
-        return states, Findings(rules, self._graph(rounds), waiting, decisions, history)
+        return Discovery.of(rounds), Findings(rules, self._graph(rounds), waiting, decisions)
 
     def held_out(self, groups: Ints) -> tuple[Floats, Floats]:
         """Each given example's literal votes and soft votes, from a short run that never saw its group."""

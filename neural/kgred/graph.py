@@ -35,10 +35,9 @@ class Links(NamedTuple):
 
     def edges(self, names: Sequence[str]) -> list[Edge]:
         return [
-            Edge(
-                names[int(self.nodes[node, place])], "entail" if kind == ENTAIL else "contradict", names[node]
-            )
-            for (node, place), kind in np.ndenumerate(self.kinds)
+            Edge(names[other], "entail" if kind == ENTAIL else "contradict", name)
+            for name, others, kinds in zip(names, self.nodes.tolist(), self.kinds, strict=True)
+            for other, kind in zip(others, kinds, strict=True)
             if kind
         ]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 import tomllib
 from collections.abc import Mapping
@@ -48,7 +49,7 @@ def _read(path: Path) -> dict[str, Any]:
 
     try:
         written = tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         cause, _, place = str(error).partition(" (at ")
         hint = (
             "Write `name = \"value\"` with straight quotes, and Windows paths with / or in 'single quotes'."
@@ -85,7 +86,9 @@ def _checked(name: str, value: Any, folder: Path) -> Any:
     wanted = str if kind == "path" else kind
     if type(value) is not wanted and (type(value), wanted) != (int, float):
         raise InputError(f"expected {_WORDS[wanted]}, not {value!r}")
-    return folder / Path(value).expanduser() if kind == "path" else value
+    if "\0" in str(value):
+        raise InputError(f"{name} holds a null character")
+    return folder / os.path.expanduser(value) if kind == "path" else value  # noqa: PTH111
 
 
 def project_text(settings: Mapping[str, Any]) -> str:

@@ -59,7 +59,6 @@ def test_discovered_rules_are_right_and_true_to_their_figures(fitted, toy):
         assert rule.example in rows
         assert {toy.gold[row] for row in rows} == {rule.relation}
         assert (rule.pattern, "belong-to", rule.relation) in layer.graph
-    assert len(layer.by_round()) == len(layer.findings.history) == 2
 
 
 def test_labelled_rows_are_scored_out_of_fold(fit, toy, cache):
@@ -138,9 +137,9 @@ def test_rules_alone_reach_sentences_that_they_miss(fit, toy, exclusive):
 
 @pytest.mark.parametrize("choice", ["inconsistency", "uncertainty", "random"])
 def test_a_reviewer_is_asked_within_the_budget_and_never_twice(fit, toy, choice):
-    layer, _ = fit(
-        reviewer=SimulatedReviewer(toy.gold), review_budget=3, review_choice=choice, classifier=False
-    )
+    places = [(text, head.start, tail.start) for text, head, tail in toy.candidates]
+    gold = dict(zip(places, toy.gold, strict=True))
+    layer, _ = fit(reviewer=SimulatedReviewer(gold), review_budget=3, review_choice=choice, classifier=False)
     asked = [decision.pattern for decision in layer.findings.decisions]
     assert len(asked) == len(set(asked)) == 3
     accepted = {pattern for pattern, _, answer in layer.findings.decisions if answer not in (None, "NA")}
