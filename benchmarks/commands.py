@@ -1,4 +1,4 @@
-"""Every command and its Python call, on a small and a large project. All but the first row have a warm cache."""
+"""Every command and its Python call, on a small and a large project, with a warm cache unless said."""
 
 import contextlib
 import tempfile

@@ -1,4 +1,4 @@
-"""Labelling nyt-raw with spaCy and no neural layer: the first run, its share of parsing, and the second run."""
+"""nyt-raw with spaCy and no neural layer: the first run, its share of parsing, and the second run."""
 
 import tempfile
 import time

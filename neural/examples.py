@@ -39,6 +39,14 @@ class Examples(NamedTuple):
             targets /= targets.sum(1, keepdims=True)
         return cls(labels, rows, targets, np.isin(rows, list(given)))
 
+    def take(self, places: Ints) -> Examples:
+        return Examples(self.labels, self.rows[places], self.targets[places], self.given[places])
+
+    def extended(self, rows: Ints, targets: Floats) -> Examples:
+        """With guessed rows after these."""
+        given = np.pad(self.given, (0, len(rows)))
+        return Examples(self.labels, np.append(self.rows, rows), np.vstack([self.targets, targets]), given)
+
     def joined(self, guessed: dict[int, list[str]], exclusive: bool) -> Examples:
         """With more rows that no person labelled. A row that is here already keeps its labels."""
         labelled = {

@@ -31,9 +31,6 @@ from relmark.neural.verifier import Verifier
 
 FORMAT = 1
 _ROWS_AT_ONCE = 4096
-# Entailment is asked about a label only where its answer could change the outcome.
-_SURE, _UNLIKELY, _MOST_ASKED = 0.85, 0.05, 3
-_SECOND_OPINION = 0.4  # it counts for less beside a classifier than it does alone
 
 Proposals = tuple[NDArray[np.integer[Any]], Sequence[str]] | None
 """The rows and relations that a knowledge base proposes; None if there is no knowledge base."""
@@ -181,14 +178,10 @@ class NeuralLayer:
                 yield predicate, tables.table(tables.chosen(values > 0, labels), values[values > 0])
             else:
                 yield predicate, tables.plausible(values, labels, exclusive)
-        first = scores.get("Classifier") or scores.get("Matcher")
-        if first and self.settings.entailment and self.settings.second_opinion:
-            labels, chances = first[0], tables.probabilities(first[1], exclusive)
-            surest = chances.max(1, keepdims=True) if exclusive else chances
-            asked = tables.among_best(chances, _MOST_ASKED) & (chances > _UNLIKELY) & (surest < _SURE)
-            pairs = tables.chosen(asked & [label != self.schema.null for label in labels], labels)
-            odds = self._reader.stated(batch, pairs, 1, cache).entails
-            yield "Entails", tables.table(pairs, _SECOND_OPINION * odds.clip(-tables.LIMIT, tables.LIMIT))
+        if first := scores.get("Classifier") or scores.get("Matcher"):
+            odds = self._reader.second_opinion(batch, *first, cache)
+            if self.settings.entailment:
+                yield "Entails", tables.table(tables.chosen(odds != 0, first[0]), odds[odds != 0])
 
     def _proposal_facts(
         self,

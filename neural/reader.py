@@ -10,12 +10,18 @@ import numpy as np
 from relmark.knowledge.cache import Cache
 from relmark.knowledge.records import Candidate
 from relmark.knowledge.schema import Relation, Schema
+from relmark.neural import facts
 from relmark.neural.encoder import Encoder
 from relmark.neural.entailment import Entailment, Judgements
 from relmark.neural.facts import Pairs
 from relmark.neural.network import pooled
+from relmark.neural.ridge import Floats
 from relmark.neural.settings import NeuralSettings
 from relmark.neural.verifier import Claims
+
+# Entailment is asked about a label only where its answer could change the outcome.
+_SURE, _UNLIKELY, _MOST_ASKED = 0.85, 0.05, 3
+_SECOND_OPINION = 0.4  # it counts for less beside a classifier than it does alone
 
 
 class Reader:
@@ -31,6 +37,19 @@ class Reader:
         """Whether each sentence states its relation, by up to `most` hypotheses."""
         claims = [(candidates[row], self.relation(name)) for row, name in pairs.listed()]
         return self.entailment.stated(claims, most, self.settings.context, cache)
+
+    def second_opinion(
+        self, candidates: Sequence[Candidate], labels: list[str], logits: Floats, cache: Cache
+    ) -> Floats:
+        """Candidates by labels: entailment's log-odds where `logits` leave doubt, and 0 elsewhere."""
+        odds, exclusive = np.zeros(logits.shape), bool(self.schema.exclusive)
+        if self.settings.entailment and self.settings.second_opinion:
+            chances = facts.probabilities(logits, exclusive)
+            surest = chances.max(1, keepdims=True) if exclusive else chances
+            asked = facts.among_best(chances, _MOST_ASKED) & (chances > _UNLIKELY) & (surest < _SURE)
+            asked &= [label != self.schema.null for label in labels]
+            odds[asked] = self.stated(candidates, facts.chosen(asked, labels), 1, cache).entails
+        return _SECOND_OPINION * odds.clip(-facts.LIMIT, facts.LIMIT)
 
     def claims(
         self, candidates: Sequence[Candidate], pairs: Pairs, judged: Judgements, cache: Cache

@@ -41,7 +41,7 @@ def kernel(left: Floats, right: Floats) -> Floats:
     return np.exp(left.astype(np.float64) @ right.astype(np.float64).T - 1)
 
 
-def solve(gram: Floats, targets: Floats, groups: Ints, penalty: float) -> tuple[Floats, Floats]:
+def solve(gram: Floats, targets: Floats, groups: Ints, penalty: float | Floats) -> tuple[Floats, Floats]:
     """Each row's coefficients, and the scores that it would get had its whole group been left out."""
     inverse = linalg.inv(gram + penalty * np.eye(len(gram)), assume_a="pos")
     coefficients = inverse @ targets

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 PREDICATES = {
-    "Entails": "how surely the sentence entails a statement of the relation, as log-odds",
-    "Classifier": "the span classifier's log-odds for the relation, learned from examples and rule matches",
-    "Verifier": "the log-odds that a proposed label is right, learned from verdicts",
-    "Matcher": "the log-odds of the relation, from the discovered rules that the sentence resembles",
-    "Discovered": "the vote of the discovered rules for the relation that match the sentence word for word",
+    "Entails": "How surely the sentence entails a statement of the relation, as log-odds.",
+    "Classifier": "The span classifier's log-odds for the relation, learned from examples or rule matches.",
+    "Verifier": "The log-odds that a proposed label is right, learned from verdicts.",
+    "Matcher": "The log-odds of the relation, from the discovered rules that the sentence resembles.",
+    "Discovered": "The log-odds of the most precise discovered rule that matches word for word.",
 }
 
 
@@ -38,6 +38,8 @@ class NeuralSettings:
     entailment: bool = True
     classifier: bool = True
     """Gives Classifier from examples, and Verifier from verdicts."""
+    self_training: bool = True
+    """Whether the classifier learns again from its own and entailment's guesses at unlabelled text."""
     discovery: bool = True
     """Gives the discovered rules, Discovered and Matcher."""
 
@@ -54,13 +56,14 @@ class NeuralSettings:
 
     @classmethod
     def fast(cls, **changes: Any) -> NeuralSettings:
-        """For very large corpora: fewer layers, less context, less entailment and no rule discovery."""
+        """For very large corpora: fewer layers, less context, less entailment, and the classifier alone."""
         fast = cls(
             frozen_depth=1 / 6,
             tuned_depth=1 / 4,
             context=2,
             hypotheses=1,
             second_opinion=False,
+            self_training=False,
             discovery=False,
         )
         return replace(fast, **changes)

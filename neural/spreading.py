@@ -78,5 +78,5 @@ def spread(
             scores = solve(gram, guesses - guesses.mean(0), rows, _PENALTY)[1] + guesses.mean(0)
     names = [*labels, null or ""]
     guessed = {int(row): [names[best]] for row, best in zip(rows, guesses.argmax(1), strict=True)}
-    given = Examples(examples.labels, *(part[examples.given] for part in examples[1:]))
+    given = examples.take(np.flatnonzero(examples.given))
     return given.joined(guessed, bool(reader.schema.exclusive))

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from relmark.knowledge.cache import Cache
+from relmark.knowledge.cache import Cache, digest
 from relmark.knowledge.progress import report
 from relmark.neural import models
 from relmark.neural.encoder import Encoder, Encodings
@@ -46,8 +46,9 @@ class TunedLayers:
         exclusive: bool,
         seed: int,
         cache: Cache,
+        start: TunedLayers | None = None,
     ) -> TunedLayers | None:
-        """None if the encoder has no layers that can be tuned."""
+        """From `start`, or else the pretrained layers. None if the encoder has none that can be tuned."""
         rows, targets = examples.rows, examples.targets
 
         def compute() -> bytes:
@@ -55,6 +56,8 @@ class TunedLayers:
             top = model.config.num_hidden_layers
             frozen = models.layer_count(model.config.full_depth, encoder.depth)
             weights = starting_weights(model.state_dict(), range(frozen, top))
+            if start:
+                weights = {name: torch.tensor(start.arrays[name]) for name in weights}
             if not weights:
                 return safetensors.numpy.save({})
             network = Network(weights, model.config.num_attention_heads).to(models.device())
@@ -65,7 +68,8 @@ class TunedLayers:
             return safetensors.numpy.save({name: value.cpu().numpy() for name, value in tensors.items()})
 
         key = _FORMAT, encoder.version, depth, encodings.digest(rows), targets.tobytes(), exclusive, seed
-        arrays = safetensors.numpy.load(cache.one("tuned-layers", key, compute))
+        started = [digest(array.tobytes()) for _, array in sorted(start.arrays.items())] if start else []
+        arrays = safetensors.numpy.load(cache.one("tuned-layers", (*key, *started), compute))
         return cls(arrays, encoder.precision) if arrays else None
 
     def pooled(self, encodings: Encodings, rows: Ints) -> Floats:

@@ -37,7 +37,7 @@ class Inputs:
     parser: str = _setting("auto", ("auto", "stanza", "spacy", "none"), "Dependency parser.")
     parses: str | Path | None = _setting(None, "path", "CoNLL-U file of stored parses, to use as the parser.")
     neural: bool = _setting(True, bool, "Add neural evidence and discovered rules.")
-    fast: bool = _setting(False, bool, "Use smaller neural models.")
+    fast: bool = _setting(False, bool, "Run fewer neural layers on fewer words, for very large corpora.")
     encoder: str | None = _setting(None, str, "Name or folder of the encoder model.")
     entailment_model: str | None = _setting(None, str, "Name or folder of the entailment model.")
     threshold: float = _setting(0.5, float, "Accept a label whose probability is above this.")

@@ -1,0 +1,146 @@
+"""The neural layer as users meet it, with the smallest real models."""
+
+import json
+import os
+import pty
+import random
+import select
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+import relmark
+from relmark import InputError, Inputs
+from relmark.decisions import read_decisions
+from relmark.neural import models
+from relmark.neural.entailment import Entailment
+
+ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+SAID = {
+    "founded_by": ["[{F}] was founded by <{P}>", "<{P}> founded [{F}]", "[{F}] was set up by <{P}>"],
+    "born_in": ["[{P}] was born in <{C}>", "[{P}], a native of <{C}>, spoke"],
+    "NA": ["[{P}] once visited <{C}>", "[{F}] was sued by <{P}>"],
+}
+NAMES = {
+    "P": ["Ada Moreno", "Tom Okafor", "Li Wei", "Sara Novak", "Ivan Petrov", "Maya Singh"],
+    "F": ["Acme", "Northwind", "Globex", "Initech", "Brightly"],
+    "C": ["Lisbon", "Chicago", "Osaka", "Nairobi", "Perth"],
+}
+
+
+@pytest.fixture
+def gold(row):
+    draw, rows = random.Random(0), []
+    for number, relation in enumerate(list(SAID) * 40):
+        text = draw.choice(SAID[relation]).format(**{kind: draw.choice(NAMES[kind]) for kind in NAMES})
+        marked = f"In {1850 + number}, {text}.".replace("<", "{").replace(">", "}")
+        rows.append(row(marked, id=str(number), relation=relation))
+    return rows
+
+
+@pytest.fixture
+def taught(gold, here):
+    corpus = here("corpus.jsonl", [{k: v for k, v in row.items() if k != "relation"} for row in gold])
+    inputs = Inputs(corpus, labels=here("examples.jsonl", gold[:30]), parser="none", encoder=ENCODER)
+    relmark.init(inputs)
+    return relmark.Project.find().inputs()
+
+
+def test_examples_label_the_rest_and_a_saved_model_does_the_same(taught, gold):
+    labels = relmark.label(taught, "labels.jsonl")
+    assert relmark.evaluate(labels.rows()[30:], gold[30:]).micro.f1 > 95
+    best = relmark.explain(labels.run, "60")[0].labels[0]
+    assert {"classifier", "matcher"} <= {reason.rule for reason in best.reasons}
+    relmark.train(taught, "model")
+    assert relmark.label(Inputs(taught.corpus), model="model").rows()[30:] == labels.rows()[30:]
+
+
+def test_editing_a_rule_loads_no_model(taught, here, monkeypatch):
+    relmark.label(taught)
+    monkeypatch.setattr(models, "load", lambda *_, **__: pytest.fail("a model was loaded"))
+    here("rules/mine.mln", '#fixweight\n30 Match(c, "sued") => Label(c, "founded_by")')
+    assert {r["relation"] for r in relmark.label(taught).rows()[30:] if "sued" in r["text"]} == {"founded_by"}
+
+
+def test_discovered_rules_work_alone_and_an_edited_file_is_kept(taught, gold, cli):
+    cli("discover")
+    text = Path("discovered.mln").read_text()
+    assert all(words in text for words in ("// support", "precision", "// example:", "// argued for by:"))
+    rows = relmark.label(Inputs(taught.corpus, rules="discovered.mln", parser="none", neural=False)).rows()
+    assert relmark.evaluate(rows, gold).micro.f1 > 90
+    Path("discovered.mln").write_text(text + "// mine\n")
+    with pytest.raises(InputError, match="is not as `discover` left it"):
+        relmark.discover(taught, "discovered.mln")
+
+
+@contextmanager
+def review_in_a_terminal():
+    """Yields a function that waits for the next question, presses a key, and returns the question's rule."""
+    ours, theirs = pty.openpty()
+    command = [sys.executable, "-m", "relmark", "review", "--what", "rules"]
+    process = subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=subprocess.DEVNULL)
+
+    def answer(key):
+        shown = b""
+        while b"[q]uit" not in shown:
+            assert select.select([ours], [], [], 120)[0], shown
+            shown += os.read(ours, 4096)
+        while key and not select.select([ours], [], [], 0.5)[0]:  # a key that comes too soon is dropped
+            os.write(ours, key)
+        return next(line for line in shown.decode().splitlines() if "  =>  " in line)
+
+    try:
+        yield answer
+    finally:
+        process.send_signal(signal.SIGKILL)
+        process.wait()
+        os.close(ours)
+        os.close(theirs)
+
+
+def test_reviewed_rules_survive_a_kill_and_are_not_asked_again(taught):
+    with review_in_a_terminal() as answer:
+        asked = [answer(b"a"), answer(b"r")]
+        answer(b"")
+    (accepted, yes), (rejected, no) = read_decisions("decisions.jsonl").items()
+    assert (yes, no) == (accepted[1], None)
+    assert accepted[0] in asked[0] and rejected[0] in asked[1]
+    again = {question.pattern for question, _ in relmark.Review(taught).rule_questions()}
+    assert not again & {accepted[0], rejected[0]}
+    assert rejected not in {(rule.pattern, rule.relation) for rule in relmark.discover(taught).rules}
+
+
+@pytest.fixture
+def founders(here, row):
+    kb = here("kb.tsv", "head\trelation\ttail\nAcme\t/business/company/founders\tAda Moreno\n")
+    said = ["was founded by", "was not founded by", "was found guilty of spying on", "owes its start to"]
+    return Inputs([row(f"[Acme] {words} {{Ada Moreno}}.") for words in said], kb=kb, parser="none")
+
+
+def test_a_knowledge_base_alone_gives_clean_labels(founders):
+    found = [row["relation"] != "NA" for row in relmark.label(founders).rows()]
+    assert found[:3] == [True, False, False]
+
+
+def test_entailment_is_spared_what_the_rules_have_decided(founders, here, monkeypatch):
+    inputs = replace(founders, rules=["default", here("r.mln", '-20 Match(c, "spying") => Label(c, r)')])
+    asked, stated = [], Entailment.stated
+    expected = [row["relation"] for row in relmark.label(inputs).rows()]
+    monkeypatch.setattr(
+        Entailment, "stated", lambda self, claims, *rest: asked.extend(claims) or stated(self, claims, *rest)
+    )
+    rows = relmark.label(Inputs(inputs.corpus), model=relmark.train(inputs).model).rows()
+    assert [row["relation"] for row in rows] == expected
+    assert asked
+    assert not any("spying" in candidate.text for candidate, _ in asked)
+
+
+def test_stored_decisions_still_open():
+    stored = Path(__file__).parent / "stored/decisions-1.jsonl"
+    answers = [json.loads(line)["answer"] for line in stored.read_text().splitlines()]
+    assert list(read_decisions(stored).values()) == answers == ["founded_by", None, "born_in"]
