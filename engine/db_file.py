@@ -59,7 +59,7 @@ class _Section:
         self.program = program
         self.codes: dict[str, dict[str, int]] = {}  # by type
         self.rows: dict[str, tuple[list[dict[str, int]], list[int], list[float], list[int]]] = {}
-        self.domains: dict[str, tuple[Constant, ...]] = {}
+        self.domains: dict[str, list[Constant]] = {}
         self.quoted: set[str] = set()
 
     def read(self, code: str, line: int) -> None:
@@ -68,7 +68,7 @@ class _Section:
             return
         if domain := DOMAIN.fullmatch(code):
             constants = parse_domain(domain[2], None)
-            self.domains[domain[1]] = (*self.domains.get(domain[1], ()), *constants)
+            self.domains.setdefault(domain[1], []).extend(constants)
         elif (atom := _ANY_ATOM.fullmatch(code)) and (constants := parse_constants(atom[4]) or []):
             self.add(atom[1], atom[2], atom[3], [constant.value for constant in constants], line)
         elif code.startswith("#"):
@@ -122,7 +122,8 @@ class _Section:
                 unknown[predicate], table, values = table, table.filter(known), values[known]
             boolean = np.isin(values, (0, 1)).all()
             facts[predicate] = table.append_column("value", pa.array(values == 1 if boolean else values))
-        return Database(facts, unknown, self.domains, frozenset(self.quoted))
+        domains = {name: tuple(constants) for name, constants in self.domains.items()}
+        return Database(facts, unknown, domains, frozenset(self.quoted))
 
 
 def _number(text: str) -> float:

@@ -115,17 +115,17 @@ class Training:
         guesses = probabilities(_SHARPENING * logits, self.exclusive)
         repeats = 1 + int(_GIVEN_SHARE * len(pupils) / len(examples.rows))
         lesson = examples.take(np.tile(np.arange(len(examples.rows)), repeats)).extended(pupils, guesses)
-        layers = self._tuned(lesson, layers) or layers
+        layers = self._tuned(lesson) or layers
         kept = at_most(
             min(_GUESSES_KEPT, max(0, MOST_ROWS - len(examples.rows))), np.arange(len(pupils)), self._random()
         )
         examples = examples.extended(pupils[kept], guesses[kept])
         return plain.with_layers(layers, self._encodings, examples, spared, self.exclusive)
 
-    def _tuned(self, examples: Examples, start: TunedLayers | None = None) -> TunedLayers | None:
+    def _tuned(self, examples: Examples) -> TunedLayers | None:
         encoder, depth = self.reader.encoder, self.settings.tuned_depth
         return TunedLayers.fit(
-            encoder, depth, self._encodings, examples, self.exclusive, self.seed, self.cache, start
+            encoder, depth, self._encodings, examples, self.exclusive, self.seed, self.cache
         )
 
     @cached_property

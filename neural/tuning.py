@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from relmark.knowledge.cache import Cache, digest
+from relmark.knowledge.cache import Cache
 from relmark.knowledge.progress import report
 from relmark.neural import models
 from relmark.neural.encoder import Encoder, Encodings
@@ -20,9 +20,9 @@ from relmark.neural.int8 import quantise
 from relmark.neural.network import Network, pooled, starting_weights
 from relmark.neural.ridge import Floats, Ints
 
-_FORMAT = 1
+_FORMAT = 2
 _EPOCHS = 8
-_MOST_STEPS = 320  # bounds the time; more examples get larger batches and fewer epochs
+_MOST_STEPS = 560  # bounds the time; more examples get larger batches and fewer epochs
 _BATCHES = (16, 32)
 _LAYER_RATE, _MARKER_RATE, _HEAD_RATE = 1.2e-4, 3e-3, 1e-3
 _DROPOUT = 0.1
@@ -46,9 +46,8 @@ class TunedLayers:
         exclusive: bool,
         seed: int,
         cache: Cache,
-        start: TunedLayers | None = None,
     ) -> TunedLayers | None:
-        """From `start`, or else the pretrained layers. None if the encoder has none that can be tuned."""
+        """None if the encoder has no layers that can be tuned."""
         rows, targets = examples.rows, examples.targets
 
         def compute() -> bytes:
@@ -56,8 +55,6 @@ class TunedLayers:
             top = model.config.num_hidden_layers
             frozen = models.layer_count(model.config.full_depth, encoder.depth)
             weights = starting_weights(model.state_dict(), range(frozen, top))
-            if start:
-                weights = {name: torch.tensor(start.arrays[name]) for name in weights}
             if not weights:
                 return safetensors.numpy.save({})
             network = Network(weights, model.config.num_attention_heads).to(models.device())
@@ -68,8 +65,7 @@ class TunedLayers:
             return safetensors.numpy.save({name: value.cpu().numpy() for name, value in tensors.items()})
 
         key = _FORMAT, encoder.version, depth, encodings.digest(rows), targets.tobytes(), exclusive, seed
-        started = [digest(array.tobytes()) for _, array in sorted(start.arrays.items())] if start else []
-        arrays = safetensors.numpy.load(cache.one("tuned-layers", (*key, *started), compute))
+        arrays = safetensors.numpy.load(cache.one("tuned-layers", key, compute))
         return cls(arrays, encoder.precision) if arrays else None
 
     def pooled(self, encodings: Encodings, rows: Ints) -> Floats:

@@ -19,7 +19,9 @@ def expand(seed: str, seeds: Collection[str]) -> Iterator[tuple[str, str]]:
     """The words one link away from `seed`, each with the link."""
     others = set(seeds) - {seed}
     meant = _meant_sense(seed, others)
-    if meant is None:
+    if meant is None:  # the verb that a noun is made from is safe in any sense: a founder founds
+        found = (link for sense in _usual_senses(seed) for link in _derivations(seed, sense))
+        yield from ((word, link) for word, link in found if word[-1] == "v" and len(word) < len(seed))
         return
     synonyms = [word for word in table.members(meant.id) if word != seed]
     if frame := _meant_frame(seed, others.union(synonyms, meant.derived)):
@@ -29,6 +31,10 @@ def expand(seed: str, seeds: Collection[str]) -> Iterator[tuple[str, str]]:
         # Of words that were never counted, only variants such as "advisor": the rest is slang or antique.
         if any(sense.id == meant.id and (sense.uses or word[:4] == seed[:4]) for sense in usual):
             yield word, "WordNet synonym"
+    yield from _derivations(seed, meant)
+
+
+def _derivations(seed: str, meant: Sense) -> Iterator[tuple[str, str]]:
     for word in meant.derived:
         if any(seed in sense.derived and (sense.uses or word[-1] == "n") for sense in _usual_senses(word)):
             yield word, "WordNet derivation"

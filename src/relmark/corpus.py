@@ -46,7 +46,7 @@ class BadRows:
 
         if self.rows:
             write_text(path, "".join(line(*bad) for bad in self.rows))
-            log.warning("Set %d bad rows aside in %s", len(self.rows), path)
+            log.warning("Bad rows set aside in %s: %d", path, len(self.rows))
 
 
 class Corpus:

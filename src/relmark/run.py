@@ -97,7 +97,9 @@ class Run:
                 if run.manifest["output"] == written:
                     return run
         cause = "has only been labelled once" if record_file(labels).exists() else "has no record of a run"
-        raise InputError(cause, Location(str(labels)), "Run `relmark label` with this as --out.")
+        raise InputError(
+            cause, Location(str(labels)), "Name an output of `relmark label`, or run that first."
+        )
 
     @cached_property
     def manifest(self) -> dict[str, Any]:
@@ -140,6 +142,11 @@ class Run:
 
 def record_file(labels: Path, previous: bool = False) -> Path:
     return labels.parent / FOLDER / f"{labels.name}{'.previous' * previous}.run"
+
+
+def latest_output(folder: Path) -> Path | None:
+    records = [path for path in (folder / FOLDER).glob("*.run") if not path.stem.endswith(".previous")]
+    return folder / max(records, key=lambda path: path.stat().st_mtime_ns).stem if records else None
 
 
 def _file_digest(path: Path) -> str:

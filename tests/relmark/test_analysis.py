@@ -214,3 +214,11 @@ def test_commands_import_only_what_they_need(project, cli, words, unwanted):
     assert not set(unwanted.split()) & set(
         subprocess.check_output([sys.executable, "-c", code], text=True).split()
     )
+
+
+def test_without_a_project_the_last_run_is_explained(here, row, cli):
+    here("corpus.jsonl", [row("[A] wed {B}", id="one")])
+    for name, weight in (("first", 1), ("second", 2)):
+        rules = here("r.mln", f'{weight} Match(c, "wed") => Label(c, "r")')
+        cli("label", "corpus.jsonl", "--rules", rules, "--parser", "none", "--no-neural", "--out", name)
+    assert "+2.00  log-odds" in cli("explain", "one").output

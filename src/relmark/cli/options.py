@@ -20,7 +20,11 @@ PATH = click.Path(path_type=Path)
 
 model_option = click.option("--model", type=PATH, metavar="DIR", help="Use this saved model; learn nothing.")
 run_option = click.option(
-    "--run", "labels", type=PATH, metavar="LABELS", help="The output of the run; the project's, if left out."
+    "--run",
+    "labels",
+    type=PATH,
+    metavar="LABELS",
+    help="The output of the run; else the project's, or the last.",
 )
 
 
@@ -66,14 +70,18 @@ def with_inputs(*only: str, corpus: bool = True, project: bool = True) -> Callab
 
 
 def labels_path(named: Path | None) -> Path:
-    return named or Project.find().out
+    """The project's output or, if that was never written, the last one written in this folder."""
+    from relmark.run import latest_output, record_file
+
+    out = named or Project.find().out
+    return out if named or record_file(out).exists() else latest_output(Path()) or out
 
 
 def default_output() -> Path:
     """A file that the user did not name is replaced only if an earlier run wrote it."""
     from relmark.run import record_file
 
-    out = labels_path(None)
+    out = Project.find().out
     if out.exists() and not record_file(out).exists():
         raise InputError("exists, and no run wrote it", Location(str(out)), "Name the output with --out.")
     return out

@@ -74,3 +74,7 @@ def test_every_nyt_relation_has_indicators_and_hypotheses():
         assert indicators(relation), relation.name
         assert 1 <= len(relation.hypotheses) <= 3
         assert all("{head}" in sentence and "{tail}" in sentence for sentence in relation.hypotheses)
+
+
+def test_a_seed_with_no_leading_sense_still_gets_its_derivations():
+    assert ("found", "v") in [(word, pos) for word, pos, _ in indicators(Relation("founder_of"))]
