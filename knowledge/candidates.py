@@ -22,6 +22,7 @@ from relmark.knowledge.parsers.sentences import split_sentences
 from relmark.knowledge.patterns import HEAD, TAIL, mark, marked_text
 from relmark.knowledge.progress import report
 from relmark.knowledge.records import Candidate, Mention, Record
+from relmark.knowledge.text import fold
 from relmark.knowledge.tree import path_between
 
 MAX_UNLINKED_DISTANCE = 150  # characters between two mentions that no fact links; further pairs are noise
@@ -50,7 +51,10 @@ COLUMNS = pa.schema(
 
 
 def candidate_key(text: str, head: Mention, tail: Mention) -> int:
-    return _hash(f"{head.start} {head.end} {tail.start} {tail.end} {text}")
+    """Blind to case, spacing and style of quote, which a verdict's trip through a spreadsheet can change."""
+    for position, sign in sorted(zip((*head[:2], *tail[:2]), "\1\2\3\4", strict=True), reverse=True):
+        text = f"{text[:position]}{sign}{text[position:]}"
+    return _hash("".join(fold(text).split()))
 
 
 def _hash(text: str) -> int:

@@ -85,7 +85,7 @@ def learn_neural(
             {"state": stored, "tensors": safetensors.numpy.save(tensors), "held_out": pack_tables(held_out)}
         )
 
-    seen = shard.table.select(["key", "head_types", "tail_types"]).to_pydict()
+    seen = shard.table.select(["key", "text", "head_types", "tail_types"]).to_pydict()
     taught = replace(supervision, decisions={}), sorted(supervision.decisions.items()), confident is None
     key = (
         neural_version(),

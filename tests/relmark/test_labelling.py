@@ -239,3 +239,11 @@ def test_shards_change_nothing(example, here, tie):
     assert sharded.summary == whole.summary
     changes = relmark.diff(whole.run, sharded.run)
     assert (changes.gained, changes.lost, changes.moved) == (0, 0, 0)
+
+
+def test_a_verdict_finds_its_sentence_though_a_spreadsheet_retyped_it(here, row):
+    rules = here("r.mln", '#fixweight\n2 Match(c, "wed") => Label(c, "r")')
+    corpus = [row("[Ida] wed {Olle}'s friend."), row("{Ida} wed [Olle]'s friend.")]
+    verdict = row("[Ida]\u00a0wed  {Olle}\u2019s friend .", relation="r", correct=False)
+    rows = relmark.label(Inputs(corpus, labels=[verdict], rules=rules, parser="none", neural=False)).rows()
+    assert [row["relation"] for row in rows] == ["NA", "r"]
