@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 FORMAT = 1
 FOLDER = ".relmark"
 HARD = 1000.0  # the contribution recorded for a hard rule: past any weight, yet still a number
-_SHOWN = ["id", "key", "pair", "text", "head_start", "head_end", "tail_start", "tail_end", "path"]
+SHOWN = ["id", "key", "pair", "text", "head_start", "head_end", "tail_start", "tail_end", "path"]
 _TABLES = ("candidates", "labels", "rules")
 
 
@@ -65,7 +65,7 @@ class Part:
         rules = pa.ListArray.from_arrays(bounds, pa.array(contributions.indices, pa.int32()))
         amounts = pa.ListArray.from_arrays(bounds, contributions.data)
         labels = labels.append_column("rules", rules).append_column("contributions", amounts)
-        candidates = candidates.select(_SHOWN).replace_schema_metadata()
+        candidates = candidates.select(SHOWN).replace_schema_metadata()
         if not shown.all():
             rows = labels["cand"].to_numpy()
             renumbered = pa.array((np.cumsum(shown) - 1)[rows], pa.int32())

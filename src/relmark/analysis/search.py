@@ -25,6 +25,7 @@ from relmark.neural_training import learn_neural
 from relmark.pipeline import labeler_for, open_workspace, run_manifest
 from relmark.problem import Problem
 from relmark.rulebook import KB_MATCHES, LABEL, Rulebook, conjuncts, declarations
+from relmark.run import SHOWN
 from relmark.training import Training
 from relmark.workspace import Workspace
 
@@ -75,10 +76,8 @@ def grep(inputs: Inputs, body: str, limit: int = 20) -> Matches:
         known = zip(*(found[name].to_pylist() for name in ("exact", "short", "approximate")), strict=True)
         relations = [a + b + c for a, b, c in known]
         in_kb.update(relation for each in relations for relation in each)
-        for i in np.unique(
-            np.linspace(0, len(found) - 1, min(len(found), limit - len(rows)), dtype=int)
-        ).tolist():
-            (row,) = found.slice(i, 1).to_pylist()
+        quoted = np.linspace(0, len(found) - 1, min(len(found), limit - len(rows)), dtype=int)
+        for i, row in zip(quoted.tolist(), found.select(SHOWN).take(quoted).to_pylist(), strict=True):
             judgement = workspace.judgements.by_key.get(row["key"])
             said = {"in_kb": relations[i], "verdicts": judgement.values if judgement else {}}
             rows.append({"id": row["id"], "text": row["text"], **spans_of(row), "path": row["path"], **said})
