@@ -61,13 +61,13 @@ def plain_classifier(train, labels, _pairs, test, relations):
 def multir(train, labels, pairs, test, relations, epochs=10):
     """MultiR's perceptron: each of a pair's relations is expressed by at least one of its sentences.
 
+    A bag is a pair's sentences that have the same labels, so a rejected sentence stays rejected.
     Returns each candidate's margin for its best relation, and -99 for the others.
     """
-    bags = defaultdict(lambda: ([], set()))
+    bags = defaultdict(list)
     for row, (pair, given) in enumerate(zip(pairs, labels, strict=True)):
-        bags[pair][0].append(row)
-        bags[pair][1].update(relations.index(relation) + 1 for relation in given)
-    bags = [(train[rows], sorted(facts)) for rows, facts in bags.values()]
+        bags[pair, *sorted(relations.index(relation) + 1 for relation in given)].append(row)
+    bags = [(train[rows], facts) for (_, *facts), rows in bags.items()]
     weights, total = (np.zeros((train.shape[1], len(relations) + 1)) for _ in range(2))
     rng, step = random.Random(0), 0
     for _ in range(epochs):

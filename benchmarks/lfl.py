@@ -64,12 +64,10 @@ def extractors(data, methods):
     def bare(row):
         return {"text": row["text"], "h": {"pos": row["h"]["pos"]}, "t": {"pos": row["t"]["pos"]}}
 
-    given = {}
-    for method in methods:
-        tasks = Tasks(data, **METHODS[method])
-        rows = relmark.label(
-            tasks.inputs("nyt-raw", "corpus.txt", labels=_unseen_verdicts(data) if method == "LFL" else None)
-        ).rows()
+    given, taught = {}, {"labels": _unseen_verdicts(data)}
+    jobs = {method: METHODS[method] | (taught if method == "LFL" else {}) for method in methods}
+    for method, settings in (jobs | {"relmark, with verdicts": taught}).items():
+        rows = relmark.label(Tasks(data, **settings).inputs("nyt-raw", "corpus.txt")).rows()
         given[method] = defaultdict(set)
         for row in rows:
             given[method][identity(row)] |= {row["relation"]} - {"NA"}
@@ -114,7 +112,7 @@ def extractors(data, methods):
 
 
 def _unseen_verdicts(data):
-    """LFL has no weights without verdicts. It gets hoffmann's, less any sentence of the scored file."""
+    """hoffmann's, less any sentence of the scored file."""
 
     def letters(row):
         return "".join(filter(str.isalnum, row["text"].lower()))

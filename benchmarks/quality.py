@@ -14,6 +14,7 @@ TASKS = [
     "wiki80",
 ]
 SETTINGS = {"default": {}, "fast": {"fast": True}, "no-neural": {"neural": False}}
+SETTINGS["ties"] = {"rules": ["default", "ties"]}
 
 
 def run(tasks, name, splits, draws):
