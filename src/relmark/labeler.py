@@ -22,7 +22,7 @@ from relmark.knowledge.progress import log
 from relmark.knowledge.records import Record
 from relmark.knowledge.shard import Knowledge, Shard
 from relmark.neural_evidence import NeuralEvidence
-from relmark.problem import Problem, accept, weights_of
+from relmark.problem import Problem, accept, hard_pushes
 from relmark.rulebook import LABEL, Rulebook
 from relmark.run import Part
 from relmark.summary import Summary
@@ -116,7 +116,7 @@ class Labeler:
         """Each label's probability, and what each rule adds to its log-odds."""
         network = problem.ground()
         effects, _ = network.effects(LABEL)
-        contributions, names = effects @ sparse.diags_array(weights_of(network)), list(network.rules.names)
+        contributions, names = effects @ sparse.diags_array(network.weights), list(network.rules.names)
         if self._weighted.ties_labels and len(problem.known[0]):
             network = problem.ground(settled=True)  # so that a verdict bears on the labels tied to it
         marginals = engine.infer(network, seed=self.seed)
@@ -125,6 +125,8 @@ class Labeler:
         if self._weighted.ties_labels:
             tied, tying = engine.coupled_effects(network, marginals, LABEL, competition=False)
             contributions, names = sparse.hstack([contributions, tied]), names + list(tying)
+        elif len(network.hard_literals):
+            contributions += hard_pushes(network)
         return marginals.probabilities(LABEL).copy(), sparse.csr_array(contributions), names
 
     def _tally(self, problem: Problem, chosen: NDArray[np.bool_]) -> Counter[str]:

@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
+from scipy import sparse
 
 from relmark import engine
 from relmark.judgements import Judgements
@@ -135,10 +136,11 @@ class Problem:
         return pa.table({"cand": candidates.astype(np.int32), "rel": names})
 
 
-def weights_of(network: engine.Network) -> NDArray[np.float64]:
-    """With `HARD` standing for a hard rule's, so that it shows among a label's reasons."""
-    hard = np.array([rule.weight is None for rule in network.rules.origins], np.bool_)
-    return np.where(hard[network.rules.origin_of], HARD, network.weights)
+def hard_pushes(network: engine.Network) -> sparse.csr_array:
+    """Labels by rules: `HARD` where a hard rule by itself demands the label, or minus that to forbid it."""
+    nodes, signs = network.hard_literals >> 1, 1 - 2 * (network.hard_literals & 1)
+    by_node = sparse.csr_array((signs, (nodes, network.hard_columns)), network.counts_by_node.shape)
+    return HARD * by_node[network.literals(LABEL) >> 1].sign()
 
 
 def _union(*parts: Rows) -> Rows:

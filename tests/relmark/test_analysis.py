@@ -222,3 +222,17 @@ def test_without_a_project_the_last_run_is_explained(here, row, cli):
         rules = here("r.mln", f'{weight} Match(c, "wed") => Label(c, "r")')
         cli("label", "corpus.jsonl", "--rules", rules, "--parser", "none", "--no-neural", "--out", name)
     assert "+2.00  log-odds" in cli("explain", "one").output
+
+
+@pytest.mark.parametrize(
+    "more", ["", "Label(cand, rel!)\n", "0.1 SamePair(c, d) ^ Label(c, r) => Label(d, r)\n"]
+)
+@pytest.mark.parametrize("sign", ["", "!"])
+def test_a_hard_rule_is_the_first_reason(here, row, more, sign):
+    rules = f'{more}2 Match(c, "wed") => Label(c, "r")\n/// hard\nMatch(c, "once") => {sign}Label(c, "r").\n'
+    corpus = [row("[A] once wed {B}", id=1), row("[A] wed {B}", id=2)]
+    inputs = relmark.Inputs(corpus, rules=here("r.mln", rules), parser="none", neural=False)
+    (label,) = relmark.explain(relmark.label(inputs, "out.jsonl").run, 1, "r")[0].labels
+    assert label.reasons[0].rule == "hard"
+    assert label.accepted == (label.log_odds > 0) == (not sign)
+    assert [rule["coverage"] for rule in relmark.rule_table(inputs) if rule["rule"] == "hard"] == [1]

@@ -12,7 +12,7 @@ import numpy as np
 from relmark.engine.errors import InputError, suggest
 from relmark.knowledge.patterns import PatternIndex
 from relmark.knowledge.records import Candidate, Mention, spans_of
-from relmark.run import Part, Run
+from relmark.run import HARD, Part, Run
 
 RIVALS = "(rival relations)"
 _UNMET_SHOWN = 4
@@ -93,6 +93,7 @@ def explanation(
         ]
         if manifest["exclusive"]:
             reasons.append(Reason(RIVALS, _rivalry(label, [other for other in labels if other is not label])))
+        forbidden = -HARD in label["contributions"]
         found = (
             (manifest["findings"] or {}).get("rules", ())
             if any("Discovered" in r.formula for r in reasons)
@@ -104,7 +105,7 @@ def explanation(
                 **{name: label[name] for name in ("probability", "accepted", "settled", "in_kb")},
                 log_odds=sum(reason.contribution for reason in reasons),
                 reasons=sorted(reasons, key=lambda reason: -abs(reason.contribution)),
-                unmet=[] if label["accepted"] else _unmet(label["rel"], names, manifest),
+                unmet=[] if label["accepted"] or forbidden else _unmet(label["rel"], names, manifest),
                 discovered=[
                     r["pattern"]
                     for r in found

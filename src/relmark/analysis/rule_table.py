@@ -12,7 +12,7 @@ from relmark.engine.program import Rule, template_variables
 from relmark.engine.syntax import atoms
 from relmark.inputs import Inputs
 from relmark.pipeline import labeler_for, open_workspace
-from relmark.problem import weights_of
+from relmark.problem import hard_pushes
 from relmark.rulebook import KB_MATCHES, LABEL, is_shipped
 from relmark.training import Training
 
@@ -32,8 +32,8 @@ def rule_table(inputs: Inputs, instances: bool = False) -> list[dict[str, Any]]:
     problem = training.survey(labeler_for(workspace, model))
     network = problem.ground()
     effects = sparse.csc_array(network.effects(LABEL)[0])
-    weights = weights_of(network)
-    votes = sparse.csr_array(effects @ sparse.diags_array(np.where(weights == 0, 1e-9, weights)))
+    weights = np.where(network.weights == 0, 1e-9, network.weights)
+    votes = sparse.csr_array(effects @ sparse.diags_array(weights) + hard_pushes(network))
 
     written = {rule.name: rule for rule in workspace.rulebook.program.rules}
     names = [rule.name if instances else rule.template or rule.name for rule in network.rules]

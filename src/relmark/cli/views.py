@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _MARGIN = 200  # characters shown on each side of a mention
 _SLIGHT = 0.1
+_CERTAIN = 500  # only a hard rule adds this much
 
 
 def highlighted(text: str, head: Sequence[int], tail: Sequence[int]) -> str:
@@ -77,16 +78,20 @@ def _print_label(label: LabelExplanation, everything: bool) -> None:
         formula = "" if reason.formula == reason.rule else reason.formula
         if reason.weight and abs(abs(reason.contribution) - abs(reason.weight)) > 1e-6:
             formula += f"  ({reason.weight:.2f} x {reason.contribution / reason.weight:.2f})"
-        click.echo(plain(f"  {reason.contribution:+7.2f}  {reason.rule:{width}}  {formula}").rstrip())
+        click.echo(plain(f"  {_amount(reason.contribution)}  {reason.rule:{width}}  {formula}").rstrip())
     if slight:
         click.echo(f"  {sum(r.contribution for r in slight):+7.2f}  {len(slight)} slight rules (see --all)")
-    click.secho(f"  {label.log_odds:+7.2f}  log-odds{' by the rules' * label.settled}", bold=True)
+    click.secho(f"  {_amount(label.log_odds)}  log-odds{' by the rules' * label.settled}", bold=True)
     for pattern in label.discovered:
         click.echo(plain(f"  matches the discovered rule: {pattern}"))
     if label.unmet:
         click.echo("  Why not? These did not fire:")
     for reason in label.unmet:
         click.secho(plain(f"  {reason.weight:+7.2f}  {reason.rule:{width}}  {reason.formula}"), dim=True)
+
+
+def _amount(log_odds: float) -> str:
+    return f"{log_odds:+7.2f}" if abs(log_odds) < _CERTAIN else "  never" if log_odds < 0 else " always"
 
 
 def print_difference(difference: Difference) -> None:
