@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from relmark.engine.errors import InputError, Location
 from relmark.engine.files import read_text, refuse_overwriting, write_text
@@ -18,8 +18,9 @@ from relmark.knowledge.cache import digest
 from relmark.knowledge.records import Candidate
 from relmark.neural.values import DiscoveredRule, Reviewer
 from relmark.neural_evidence import NeuralEvidence
-from relmark.neural_training import learn_neural
+from relmark.neural_training import learn_neural, neural_settings
 from relmark.pipeline import labeler_for, open_workspace
+from relmark.run import Part
 from relmark.training import Training
 
 _CONFIDENT = 0.8
@@ -28,7 +29,10 @@ _SEAL = "// Unedited while the rest of this file has the digest "
 
 @dataclass(frozen=True)
 class Discovery:
+    """Rules found `among_facts` were only tried on pairs that a knowledge base links, and say so."""
+
     evidence: NeuralEvidence
+    among_facts: bool = False
 
     @property
     def rules(self) -> list[DiscoveredRule]:
@@ -44,13 +48,14 @@ class Discovery:
         for rule in self.rules:
             precision = min(max(rule.precision, 0.55), 0.99)
             name = f"discovered_{digest(rule.pattern, rule.relation).hex()[:8]}"
+            known = f"InKB(c, {quote(rule.relation)}) ^ " * self.among_facts
             lines = [
                 f"// support {rule.support}, precision {rule.precision:.2f}{', reviewed' * rule.reviewed}",
                 f"// example: {_bracketed(self.evidence.example(rule.example))}",
                 *([f"// argued for by: {'; '.join(rule.neighbours)}"] if rule.neighbours else []),
                 f"/// {name}",
                 f"{math.log(precision / (1 - precision)):.2f}  "
-                f"Match(c, {quote(rule.pattern)}) => Label(c, {quote(rule.relation)})",
+                f"{known}Match(c, {quote(rule.pattern)}) => Label(c, {quote(rule.relation)})",
             ]
             blocks.append("\n".join(lines) + "\n")
         return "\n".join(blocks)
@@ -67,17 +72,28 @@ def discover(inputs: Inputs, out: str | Path | None = None, reviewer: Reviewer |
     confident = None
     if workspace.kb:
         labeler = labeler_for(workspace, Training(workspace).model())
-        part = labeler.decide(workspace.sample()).part
-        labels = part.labels.filter(pc.greater(part.labels["probability"], _CONFIDENT))
-        confident = pa.table({"key": part.candidates["key"].take(labels["cand"]), "rel": labels["rel"]})
+        confident = _sure_labels(labeler.decide(workspace.sample()).part, workspace.schema.null or "NA")
     elif workspace.judgements and workspace.rulebook.proposers:
         confident = pa.table({"key": [], "rel": []})
-    discovery = Discovery(learn_neural(workspace, reviewer=reviewer, confident=confident))
+    # With no more seeds than labelling has, it is the same layer, and comes from the cache.
+    settings = replace(neural_settings(inputs), discovery=True, classifier=confident is None)
+    evidence = learn_neural(workspace, settings, reviewer, confident)
+    discovery = Discovery(evidence, bool(workspace.kb) and not workspace.open_relations)
     if out:
         _refuse_replacing(Path(out))
         text = discovery.text()
         write_text(Path(out), f"{_SEAL}{digest(text).hex()}\n{text}")
     return discovery
+
+
+def _sure_labels(part: Part, null: str) -> pa.Table:
+    """(key, rel) of each likely label, and the null label for a candidate that has only unlikely ones."""
+    keys, candidates = part.candidates["key"], part.labels["cand"].to_numpy()
+    probability = part.labels["probability"].to_numpy()
+    likely = part.labels.filter(probability > _CONFIDENT)
+    rejected = np.setdiff1d(candidates, candidates[probability > 1 - _CONFIDENT])
+    rows = np.concatenate([likely["cand"].to_numpy(), rejected])
+    return pa.table({"key": keys.take(rows), "rel": likely["rel"].to_pylist() + [null] * len(rejected)})
 
 
 def _refuse_replacing(out: Path) -> None:

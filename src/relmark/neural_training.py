@@ -43,7 +43,7 @@ def learn_neural(
 ) -> NeuralEvidence:
     """The user's rules teach the layer only where nothing else does, so that editing one retrains nothing.
 
-    For discovery, `confident` adds labels (key, rel) that the network has accepted, and all rules teach.
+    For discovery, `confident` adds labels (key, rel) that the network is sure of, and all rules teach.
     """
     inputs, judged = workspace.inputs, workspace.judged()
     settings = settings or neural_settings(inputs)
@@ -57,12 +57,15 @@ def learn_neural(
         shard += sample.take(np.flatnonzero(useful))
     supervision = _supervision(workspace, shard, rules_teach, confident)
     rows, relations = proposals(shard)
+    schema = workspace.schema
+    if workspace.kb:  # rejected sentences show what a rule must not match
+        schema = replace(schema, null=schema.null or "NA")
 
     def fit() -> bytes:
         candidates = list(candidates_of(shard.table))
         layer, facts = neural.NeuralLayer.fit(
             candidates,
-            workspace.schema,
+            schema,
             supervision,
             (rows, relations) if workspace.kb and confident is None else None,
             settings,
@@ -90,7 +93,7 @@ def learn_neural(
     key = (
         neural_version(),
         seen,
-        workspace.schema,
+        schema,
         taught,
         rows,
         relations,

@@ -78,6 +78,14 @@ def test_discovered_rules_work_alone_and_an_edited_file_is_kept(taught, gold, cl
         relmark.discover(taught, "discovered.mln")
 
 
+def test_rules_found_through_a_knowledge_base_learn_from_its_rejections_and_stay_within_it(example):
+    found = relmark.discover(replace(example, neural=True, encoder=ENCODER), "discovered.mln")
+    assert any(edge.target == "NA" for edge in found.evidence.findings.graph)
+    labels = relmark.label(replace(example, labels=None, rules="discovered.mln"))
+    assert relmark.evaluate(labels.rows(), "example/gold.jsonl").micro.precision > 80
+    assert labels.summary.proposed == relmark.label(example).summary.proposed
+
+
 @contextmanager
 def review_in_a_terminal():
     """Yields a function that waits for the next question, presses a key, and returns the question's rule."""
