@@ -66,34 +66,31 @@ class SpanClassifier:
             link = link.scaled(_SELF_DOUBT)
         return cls(examples.labels, link, frozen), link.apply(held_out)
 
-    def with_layers(
-        self,
-        layers: TunedLayers,
-        encodings: Encodings,
-        examples: Examples,
-        unlabelled: Ints,
-        exclusive: bool,
-    ) -> SpanClassifier:
-        """Both halves, fitted on examples that may now include guesses.
-
-        The tuned layers have seen every example, so none is held out to calibrate on. The whole is scaled
-        to be as sure, on `unlabelled`, as the frozen half has earned the right to be.
-        """
+    def with_layers(self, layers: TunedLayers, encodings: Encodings, examples: Examples) -> SpanClassifier:
+        """Both halves, fitted on the same examples and on any guesses that follow them."""
         guessed = np.arange(len(examples.rows)) >= len(self.frozen.known)
         penalties = np.where(guessed, _GUESS_PENALTY, _PENALTY)
         frozen, tuned = (
             KernelClassifier.fit(spans, examples.targets, examples.rows, penalties)[0]
             for spans in (pooled(encodings, examples.rows), layers.pooled(encodings, examples.rows))
         )
-        whole = replace(self, frozen=frozen, layers=layers, tuned=tuned)
+        return replace(self, frozen=frozen, layers=layers, tuned=tuned)
+
+    def as_sure_as(
+        self, earned: Floats, encodings: Encodings, rows: Ints, exclusive: bool, among: int | None = None
+    ) -> SpanClassifier:
+        """Scaled to be as sure of `rows` as the logits `earned` are, `among` each row's likeliest labels.
+
+        Tuned layers have seen every example, so only the frozen half can be calibrated on held-out ones.
+        """
 
         def sureness(logits: Floats) -> float:
-            chances = probabilities(logits, exclusive)
+            chances = probabilities(np.sort(logits, 1)[:, -among:] if among else logits, exclusive)
             return float((chances.max(1) if exclusive else np.abs(chances - 0.5)).mean())
 
-        earned, logits = sureness(self.logits(encodings, unlabelled)), whole.logits(encodings, unlabelled)
-        scale = optimize.minimize_scalar(lambda s: abs(sureness(s * logits) - earned), bounds=(0.3, 2)).x
-        return replace(whole, link=self.link.scaled(float(scale)))
+        wanted, logits = sureness(earned), self.logits(encodings, rows)
+        scale = optimize.minimize_scalar(lambda s: abs(sureness(s * logits) - wanted), bounds=(0.3, 2)).x
+        return replace(self, link=self.link.scaled(float(scale)))
 
     def logits(self, encodings: Encodings, rows: Ints) -> Floats:
         scores = self.frozen.scores(pooled(encodings, rows))

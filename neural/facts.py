@@ -12,7 +12,7 @@ from scipy import special
 from relmark.neural.ridge import Floats, Ints
 
 LIMIT = 6.0  # no one model's word is worth odds of more than 400 to 1
-_MOST_LABELS = 5
+MOST_LABELS = 5
 _PLAUSIBLE = 0.02  # where labels do not exclude each other
 
 Facts = dict[str, pa.Table]
@@ -54,7 +54,7 @@ def plausible(logits: Floats, labels: list[str], exclusive: bool) -> pa.Table:
     with no fact, at 0, is as unlikely as can be said.
     """
     values = logits - logits.max(1, keepdims=True) + LIMIT if exclusive else logits
-    kept = among_best(values, _MOST_LABELS) & (values > (0 if exclusive else special.logit(_PLAUSIBLE)))
+    kept = among_best(values, MOST_LABELS) & (values > (0 if exclusive else special.logit(_PLAUSIBLE)))
     return table(chosen(kept, labels), values[kept])
 
 

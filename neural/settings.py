@@ -40,6 +40,8 @@ class NeuralSettings:
     """Gives Classifier from examples, and Verifier from verdicts."""
     self_training: bool = True
     """Whether the classifier learns again from its own and entailment's guesses at unlabelled text."""
+    distilled: bool = False
+    """Whether those guesses come from a classifier of the default size, instead of this one's."""
     discovery: bool = True
     """Gives the discovered rules, Discovered and Matcher."""
 
@@ -56,14 +58,18 @@ class NeuralSettings:
 
     @classmethod
     def fast(cls, **changes: Any) -> NeuralSettings:
-        """For very large corpora: fewer layers, less context, less entailment, and the classifier alone."""
+        """For very large corpora: fewer layers, less context, less entailment, and no discovery."""
         fast = cls(
-            frozen_depth=1 / 6,
+            frozen_depth=1 / 4,
             tuned_depth=1 / 4,
             context=2,
             hypotheses=1,
             second_opinion=False,
-            self_training=False,
+            distilled=True,
             discovery=False,
         )
         return replace(fast, **changes)
+
+    def full_size(self) -> NeuralSettings:
+        """The default settings, with the same models."""
+        return NeuralSettings(self.encoder, self.entailment_model, self.precision, entailment=self.entailment)

@@ -14,21 +14,15 @@ from relmark.knowledge.records import Candidate
 from relmark.neural.classifier import SpanClassifier
 from relmark.neural.encoder import Encodings
 from relmark.neural.examples import MOST_ROWS, Examples, at_most, entity_pairs, given_labels, matched_labels
-from relmark.neural.facts import Pairs, probabilities
+from relmark.neural.facts import Pairs
 from relmark.neural.kgred.discovery import Discovery, Search
 from relmark.neural.kgred.material import Material
 from relmark.neural.reader import Reader
 from relmark.neural.ridge import Floats, Ints, Link
 from relmark.neural.spreading import spread
-from relmark.neural.tuning import TunedLayers
+from relmark.neural.teaching import teach
 from relmark.neural.values import Decision, Findings, Reviewer, Supervision
 from relmark.neural.verifier import Verifier
-
-_ROWS_TO_CALIBRATE = 600
-_OPINION_WEIGHT = 0.6
-_SHARPENING = 2
-_GIVEN_SHARE = 0.2  # examples are repeated, so that the guesses do not drown them
-_GUESSES_KEPT = 4000
 
 
 @dataclass
@@ -98,35 +92,11 @@ class Training:
                 Supervision(seeds=accepted), PatternIndex.of(self._sample), self._random()
             )
             examples = examples.joined(matched, self.exclusive)
+        reader, sample, cache = self.reader, self._sample, self.cache
         groups = self._groups[self.rows[examples.rows]]
-        plain, logits = SpanClassifier.fit(self._encodings, examples, groups, self.exclusive)
+        classifier, logits = teach(sample, self._encodings, examples, groups, reader, cache, self.seed)
         self._hold_out("Classifier", examples, logits)
-        unlabelled = self._random().permutation(np.setdiff1d(np.arange(len(self.rows)), examples.rows))
-        spared, pupils = unlabelled[:_ROWS_TO_CALIBRATE], np.sort(unlabelled[_ROWS_TO_CALIBRATE:])
-        if not (len(spared) and (layers := self._tuned(examples))):
-            return plain
-        teacher = plain.with_layers(layers, self._encodings, examples, spared, self.exclusive)
-        if not (self.settings.self_training and examples.given.any() and len(pupils) > len(examples.rows)):
-            return teacher
-
-        logits = teacher.logits(self._encodings, pupils)
-        texts = [self._sample[row] for row in pupils]
-        logits += _OPINION_WEIGHT * self.reader.second_opinion(texts, teacher.labels, logits, self.cache)
-        guesses = probabilities(_SHARPENING * logits, self.exclusive)
-        repeats = 1 + int(_GIVEN_SHARE * len(pupils) / len(examples.rows))
-        lesson = examples.take(np.tile(np.arange(len(examples.rows)), repeats)).extended(pupils, guesses)
-        layers = self._tuned(lesson) or layers
-        kept = at_most(
-            min(_GUESSES_KEPT, max(0, MOST_ROWS - len(examples.rows))), np.arange(len(pupils)), self._random()
-        )
-        examples = examples.extended(pupils[kept], guesses[kept])
-        return plain.with_layers(layers, self._encodings, examples, spared, self.exclusive)
-
-    def _tuned(self, examples: Examples) -> TunedLayers | None:
-        encoder, depth = self.reader.encoder, self.settings.tuned_depth
-        return TunedLayers.fit(
-            encoder, depth, self._encodings, examples, self.exclusive, self.seed, self.cache
-        )
+        return classifier
 
     @cached_property
     def rows(self) -> Ints:

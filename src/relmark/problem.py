@@ -39,6 +39,9 @@ class Problem:
     scores: Mapping[str, pa.Table] = field(default_factory=dict)
     memos: dict[str, Any] = field(default_factory=dict)
     forced: Sequence[str] = ()
+    # To learn from an example, its label must not be proposed merely for being true: that would teach
+    # that labels with no evidence are right.
+    learning: bool = False
 
     def under(self, rulebook: Rulebook) -> Problem:
         """The same labels, weighed by other rules."""
@@ -64,7 +67,8 @@ class Problem:
     @cached_property
     def codes(self) -> Rows:
         """The proposed labels, in order of candidate."""
-        judged = [self._code(row, name) for row, j in self.judgements.on(self.shard) for name in j.values]
+        told = ((row, j) for row, j in self.judgements.on(self.shard) if not (self.learning and j.complete))
+        judged = [self._code(row, name) for row, judgement in told for name in judgement.values]
         scored = [self._codes(table) for table in self.scores.values() if len(table)]
         everywhere = [*self.relations[len(self.shard.knowledge.schema.relations) :], *self.forced]  # null too
         if not any(len(self.scores.get(name, ())) for name in ("Classifier", "Matcher")):
@@ -105,6 +109,16 @@ class Problem:
                 if settles_all or relation in judgement.values:
                     values[position] = relation in true if true else relation == schema.null
         return np.fromiter(values, np.int64), np.fromiter(values.values(), np.bool_)
+
+    @cached_property
+    def teachable(self) -> NDArray[np.bool_]:
+        """Which of `known` to learn from. Where one label must be true, it has to be among the proposed."""
+        rows, values = self.known
+        if not self.shard.knowledge.schema.exclusive:
+            return np.ones(len(rows), np.bool_)
+        candidates = self.labels["cand"].to_numpy()[rows]
+        complete = [row for row, judgement in self.judgements.on(self.shard) if judgement.complete]
+        return ~np.isin(candidates, np.setdiff1d(complete, candidates[values]))
 
     def database(self, settled: bool = False) -> engine.Database:
         facts = dict(self.facts)

@@ -50,7 +50,7 @@ class Training:
         workspace = self.workspace
         program = workspace.rulebook.program
         if self.problem and self.network:
-            weights = engine.fit(self.network, {LABEL: self.problem.known}, seed=workspace.inputs.seed)
+            weights = self._fit(self.problem.teachable)
             program = _tidied(engine.learned_program(program, self.network, weights))
         parser = workspace.parser.name if workspace.parser else "none"
         return Model(program, workspace.schema, workspace.kb, parser, workspace.open_relations, self.neural)
@@ -86,18 +86,24 @@ class Training:
         accepted, probability = np.zeros(len(rows), np.bool_), np.zeros(len(rows))
         for fold in range(FOLDS):
             held = folds == fold
-            weights = engine.fit(self.network, {LABEL: (rows[~held], values[~held])}, seed=inputs.seed)
+            weights = self._fit(self.problem.teachable & ~held)
             chances = engine.infer(self.network.with_weights(weights), seed=inputs.seed).probabilities(LABEL)
             decided = accept(labels, chances, bool(schema.exclusive), inputs.threshold)
             accepted[held], probability[held] = decided[rows[held]], chances[rows[held]]
             report("Cross-validating", fold + 1, FOLDS)
 
-        def named(chosen: Rows) -> set[tuple[object, str]]:
-            found = labels.take(chosen).to_pylist()
-            return {(label["cand"], label["rel"]) for label in found if label["rel"] != schema.null}
-
+        found = labels.take(rows[accepted]).to_pylist()
+        predicted = {(label["cand"], label["rel"]) for label in found if label["rel"] != schema.null}
         real = self.problem.codes[rows] % len(self.problem.relations) < len(schema.relations)
-        return HeldOut(Scores.of(named(rows[accepted]), named(rows[values])), probability[real], values[real])
+        gold = {(row, name) for row, j in self.workspace.judgements.on(self.problem.shard) for name in j.true}
+        return HeldOut(Scores.of(predicted, gold), probability[real], values[real])
+
+    def _fit(self, chosen: NDArray[np.bool_]) -> NDArray[np.float64]:
+        assert self.problem and self.network
+        rows, values = self.problem.known
+        return engine.fit(
+            self.network, {LABEL: (rows[chosen], values[chosen])}, seed=self.workspace.inputs.seed
+        )
 
     def _problem(self) -> Problem:
         workspace = self.workspace
@@ -109,9 +115,8 @@ class Training:
                 scores = _stacked(scores, self.neural.scores(sample.take(siblings)), len(shard))
             shard += sample.take(siblings)
         memos = workspace.memos.setdefault("training", {})
-        return Problem(
-            shard, workspace.rulebook, workspace.judgements, workspace.open_relations, scores, memos
-        )
+        taught = workspace.rulebook, workspace.judgements, workspace.open_relations
+        return Problem(shard, *taught, scores, memos, learning=True)
 
 
 def _siblings(judged: Shard, corpus: Shard) -> Rows:

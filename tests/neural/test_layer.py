@@ -12,7 +12,16 @@ from relmark.engine.errors import InputError
 from relmark.knowledge.cache import Cache
 from relmark.knowledge.patterns import PatternIndex
 from relmark.knowledge.schema import Schema
-from relmark.neural import PREDICATES, Findings, NeuralLayer, SimulatedReviewer, Supervision, models
+from relmark.neural import (
+    PREDICATES,
+    Findings,
+    NeuralLayer,
+    SimulatedReviewer,
+    Supervision,
+    models,
+    teaching,
+    tuning,
+)
 
 LABELLED = 27
 
@@ -178,3 +187,12 @@ def test_a_handful_of_rows_is_no_fault(toy, settings, cache, count):
 def test_findings_and_settings_need_no_torch():
     code = "import sys; from relmark.neural import Findings, NeuralSettings; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.parametrize("changes", [{}, {"distilled": True, "frozen_depth": 1 / 6, "context": 2}])
+def test_a_student_learns_from_guesses_at_unlabelled_rows(fit, toy, monkeypatch, changes):
+    monkeypatch.setattr(teaching, "_ROWS_TO_CALIBRATE", 20)
+    monkeypatch.setattr(tuning, "_MOST_STEPS", 20)
+    layer, facts = fit(discovery=False, **changes)
+    assert len(layer.classifier.tuned.known) == 135 - 20
+    assert accuracy(facts["Classifier"], toy.gold, range(LABELLED, 135)) > 0.95

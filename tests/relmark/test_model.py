@@ -3,10 +3,14 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
+import pyarrow as pa
 import pytest
 
 import relmark
 from relmark import InputError, Inputs
+from relmark.neural_evidence import NeuralEvidence
+from relmark.pipeline import open_workspace
+from relmark.training import Training
 
 STORED = Path(__file__).parent / "stored"
 
@@ -117,3 +121,16 @@ def test_a_stored_model_of_each_format_still_gives_its_labels(name):
     assert [row["probability"] for row in found] == pytest.approx(
         [row["probability"] for row in expected], abs=tolerance
     )
+
+
+def test_an_examples_label_is_not_proposed_to_learning_for_being_true(row):
+    """The classifier never proposes c. Learning from the examples of c would teach that low scores win."""
+    examples = [row(f"[A{i}] met {{B{i}}}", relation="abc"[i % 2 * 2]) for i in range(20)]
+    examples.append(row("[A] met {B}", relation="b"))
+    workspace = open_workspace(Inputs(examples, labels=examples, parser="none", rules="neural"))
+    scores = {"cand": pa.array([*range(21)] * 2, pa.int32()), "rel": ["a"] * 21 + ["b"] * 21}
+    scores = pa.table(scores | {"value": pa.array([6] * 21 + [4] * 21, pa.float32())})
+    training = Training(workspace, NeuralEvidence(b"", b"", {"Classifier": scores}))
+    assert {rule.name: rule.weight for rule in training.model().program.rules}["classifier"] > 0.99
+    micro = training.cross_validate().scores.micro
+    assert (micro.gold, micro.predicted, micro.hits) == (21, 21, 10)

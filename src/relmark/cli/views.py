@@ -65,7 +65,7 @@ def print_explanations(
 
 def _print_label(label: LabelExplanation, everything: bool) -> None:
     decision = click.style(*(("accepted", "green") if label.accepted else ("rejected", "red")))
-    origin = "a person settled it" if label.settled else f"probability {label.probability:.2f}"
+    origin = "settled by a given label" if label.settled else f"probability {label.probability:.2f}"
     click.echo(
         f"\n{click.style(plain(label.relation), bold=True)}: {decision}, {origin}"
         f"{', in the knowledge base' * label.in_kb}"

@@ -95,7 +95,7 @@ function explained(label) {
   const total = label.reasons.reduce((sum, [, amount]) => sum + amount, 0);
   rows.push(make("tr", {}, number(signed(total)), make("td", {}, make("b", {}, "log-odds"))));
   rows.push(...label.discovered.map((pattern) => make("tr", {}, number("matches"), make("td", {}, pattern))));
-  const why = label.settled ? "settled by a person" : label.probability.toFixed(2);
+  const why = label.settled ? "settled by a given label" : label.probability.toFixed(2);
   return make("details", {}, make("summary", {}, make("b", { class: decision }, decision), ` ${label.relation} · ${why}`),
     make("table", {}, ...rows));
 }
