@@ -6,15 +6,12 @@ from pathlib import Path
 from statistics import mean
 
 from harness import arguments, print_table, read_rows, score
-from tasks import Tasks
+from tasks import Tasks, trainer
 
 import relmark
 from relmark.discovery import Discovery
 from relmark.neural import NeuralSettings, SimulatedReviewer
-from relmark.neural_training import learn_neural
 from relmark.packs import DEFAULT
-from relmark.pipeline import Trained, open_workspace
-from relmark.training import Training
 
 KGRED_ALONE = NeuralSettings(classifier=False, entailment=False)
 ABLATIONS = {
@@ -34,15 +31,6 @@ WITHOUT = {
     "syntax": ({}, [pack for pack in DEFAULT if pack not in ("paths", "lfl")]),
     "names and types": ({}, [pack for pack in DEFAULT if pack not in ("matches", "nyt")]),
 }
-
-
-def trainer(settings, reviewer=None):
-    def train(inputs):
-        workspace = open_workspace(inputs)
-        train.model = Training(workspace, learn_neural(workspace, settings, reviewer)).model()
-        return Trained(train.model, None)
-
-    return train
 
 
 def literal_scores(data, model):

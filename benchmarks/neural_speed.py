@@ -4,10 +4,9 @@ import random
 import time
 from dataclasses import replace
 
-import torch
 from harness import arguments, print_table, read_rows
 from sentence_transformers import CrossEncoder, SentenceTransformer
-from tasks import Tasks
+from tasks import Tasks, trainer
 
 import relmark
 from relmark.knowledge.cache import Cache
@@ -18,6 +17,7 @@ from relmark.neural_evidence import proposals
 from relmark.pipeline import labeler_for, open_workspace
 
 BATCH = 32
+WHOLE = {"precision": "full", "context": 100}
 
 
 def jobs(data):
@@ -71,9 +71,7 @@ def plain(encoder, entailment, model, shard):
     return time.perf_counter() - start
 
 
-def main():
-    args = arguments(__doc__, rows=400, threads=torch.get_num_threads())
-    torch.set_num_threads(args.threads)
+def speed(args):
     names = NeuralSettings()
     peers = (
         SentenceTransformer(names.encoder, device="cpu"),
@@ -91,8 +89,23 @@ def main():
             | {f"{system}, candidates/s": len(shard) / took for system, took in timings.items()}
             | {"default / plain": plain_seconds / seconds, "fast / default": seconds / fast_seconds}
         )
-    print_table(table)
+    return table
+
+
+def cost(args):
+    """What int8 and the windows round the mentions cost in F1."""
+    rows = []
+    for name, changes in {"default": {}, "full precision, whole sentences": WHOLE}.items():
+        tasks = Tasks(args.data, trainer(NeuralSettings(**changes)))
+        results = {
+            "hoffmann folds": tasks.folds("hoffmann"),
+            "no verdicts": tasks.denoise("hoffmann", "corpus"),
+        }
+        rows.append({"models": name} | {task: result.figures()["F1"] for task, result in results.items()})
+    return rows
 
 
 if __name__ == "__main__":
-    main()
+    args = arguments(__doc__, parts=["speed", "cost"], rows=400)
+    for part in args.parts:
+        print_table({"speed": speed, "cost": cost}[part](args))

@@ -9,7 +9,10 @@ from harness import read_rows, score
 
 import relmark
 from relmark.knowledge.schema import NULL_LABELS
+from relmark.neural_training import learn_neural
+from relmark.pipeline import Trained, open_workspace
 from relmark.reporting.quality import calibration_error
+from relmark.training import Training
 
 
 @dataclass
@@ -38,6 +41,17 @@ def verdict_confidence(labels, gold):
             strict=True,
         )
     return [(found.get((row["id"], row["relation"]), 0.0), row["correct"]) for row in gold]
+
+
+def trainer(settings, reviewer=None):
+    """Stands in for `relmark.train`, with other neural settings. It keeps its last `model`."""
+
+    def train(inputs):
+        workspace = open_workspace(inputs)
+        train.model = Training(workspace, learn_neural(workspace, settings, reviewer)).model()
+        return Trained(train.model, None)
+
+    return train
 
 
 class Tasks:

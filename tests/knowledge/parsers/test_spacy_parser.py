@@ -40,3 +40,9 @@ def test_one_tree_for_any_text(parser):
 def test_a_parse_does_not_depend_on_its_batch(parser):
     texts = (Path(__file__).parents[3] / "example" / "corpus.txt").read_text("utf-8").splitlines()[:70]
     assert parser.parse(texts) == [parser.parse([text])[0] for text in texts]
+
+
+def test_several_processes_give_the_parses_of_one(parser, monkeypatch):
+    texts = [f"Ada Voss founded {number} firms in Norby." for number in range(1000)]
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    assert parser.parse(texts)[::50] == parser.parse(texts[::50])
