@@ -82,7 +82,8 @@ def accuracy(data):
     }
     votes = {name: np.array([row["weak_labels"] for row in rows]) for name, rows in splits.items()}
     gold = {name: np.array([row["label"] for row in rows]) for name, rows in splits.items()}
-    classes = int(votes["train"].max()) + 1
+    names = list(json.loads((data / "wrench-semeval/label.json").read_text()).values())
+    classes = len(names)
     majority = MajorityLabelVoter(cardinality=classes).predict(votes["test"], tie_break_policy="random")
     results = {("majority vote", 0): majority}
     for few in (None, gold["valid"]):
@@ -116,13 +117,13 @@ def accuracy(data):
 
     pairs = sorted({(rule, label) for row in cast.values() for rule, label in enumerate(row) if label >= 0})
     examples = [
-        c | {"relation": f"class{label}"} for c, label in zip(candidates("valid"), gold["valid"], strict=True)
+        c | {"relation": names[label]} for c, label in zip(candidates("valid"), gold["valid"], strict=True)
     ]
     with tempfile.TemporaryDirectory() as scratch:
         file = Path(scratch) / "votes.mln"
         file.write_text(
             "Label(cand, rel!)\n"
-            + "".join(f'2 Vote(c, "{r} {k}") => Label(c, "class{k}")\n' for r, k in pairs)
+            + "".join(f'2 Vote(c, "{r} {k}") => Label(c, "{names[k]}")\n' for r, k in pairs)
         )
         for name, labels, settings in (
             ("relmark, votes alone", None, {"rules": file, "neural": False, "parser": "none"}),
@@ -136,9 +137,7 @@ def accuracy(data):
             rows = relmark.label(
                 relmark.Inputs(list(candidates("test")), predicates=[vote]), model=model
             ).rows()
-            found = [
-                -1 if row["relation"] == "NA" else int(row["relation"].removeprefix("class")) for row in rows
-            ]
+            found = [-1 if row["relation"] == "NA" else names.index(row["relation"]) for row in rows]
             results[name, len(labels or ())] = np.array(found)
     return [
         {"system": name, "gold labels": few, "accuracy": 100 * float((found == gold["test"]).mean())}

@@ -30,7 +30,7 @@ def hypotheses(relation: Relation) -> tuple[str, ...]:
     aliases = [_words(alias) for alias in relation.aliases if not alias.isupper()]
     # A phrase that ends in a preposition says which way the relation runs, so it is the safest.
     aliases.sort(key=lambda words: len(words) < 2 or words[-1] not in _PREPOSITIONS)
-    name = [] if re.fullmatch(r"(?:\S*[/:])?[A-Z]?\d+", relation.name) else _name_words(relation.name)
+    name = [] if re.fullmatch(r"(?:\S*[/:])?[A-Za-z]*_?\d+", relation.name) else _name_words(relation.name)
     if pair := re.fullmatch(r"(\w+)-(\w+)\((e1,e2|e2,e1)\)", relation.name):
         head, tail = pair.group(1, 2) if pair[3] == "e1,e2" else pair.group(2, 1)
         return (f"{{head}} is the {head.lower()} and {{tail}} is the {tail.lower()}.",)

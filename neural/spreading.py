@@ -28,6 +28,7 @@ _PENALTY = 0.5
 _SCORE_WEIGHT, _ENTAILMENT_WEIGHT, _MATCH_WEIGHT = 8, 0.6, 1
 _BALANCE = 0.5  # how many matches a relation has says more about its rules than about the corpus
 _SHARPENING = 2
+_LEAST_ENTAILED, _UNLIKE_SHARE = 0.35, 0.2
 _NULL_ODDS = 1.5  # what a relation must beat: of several hypotheses, one is often mildly entailed by chance
 
 
@@ -59,9 +60,13 @@ def spread(
         asked = facts.among_best(scores[:, :-1], _ASKED)
         pairs = facts.chosen(asked, labels)
         odds[:, :-1][asked] = reader.stated([candidates[row] for row in rows], pairs, 1, cache).entails
-    else:  # then a sentence that is like none of the matches is all that can stand for the null label
-        likeness = kernel(first.scaler.apply(spans), first.known).max(1)
-        odds[likeness > np.quantile(likeness[count:], 0.2), :-1] = 1
+    # A relation with a name such as "type B" has a hypothesis that not even its own matches entail. Then
+    # only being like none of the matches can speak for the null label.
+    opaque = ((odds > 0) * matched).sum(0) < _LEAST_ENTAILED * matched.sum(0)
+    likeness = kernel(first.scaler.apply(spans), first.known).max(1)
+    alike = likeness > np.quantile(likeness[count:], _UNLIKE_SHARE)
+    favoured = alike[:, None] & facts.among_best(scores, 1)
+    odds[:, opaque] = np.where(favoured, _NULL_ODDS + 1, -facts.LIMIT)[:, opaque]
     odds = odds.clip(-facts.LIMIT, facts.LIMIT)
     odds[:, -1] = -np.inf if null is None else _NULL_ODDS
     unexplained = (odds.argmax(1) == len(labels)) & ~matched[:, :-1].any(1)

@@ -1,4 +1,5 @@
 import random
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -196,3 +197,11 @@ def test_a_student_learns_from_guesses_at_unlabelled_rows(fit, toy, monkeypatch,
     layer, facts = fit(discovery=False, **changes)
     assert len(layer.classifier.tuned.known) == 135 - 20
     assert accuracy(facts["Classifier"], toy.gold, range(LABELLED, 135)) > 0.95
+
+
+def test_rules_alone_work_for_relations_whose_names_say_nothing(fit, toy):
+    names = {"founded_by": "kind of zorb", "born_in": "blue quux", "NA": "NA"}
+    seeds = [("HEAD was founded by TAIL", names["founded_by"]), ("HEAD was born in TAIL", names["born_in"])]
+    _, facts = fit(Supervision(seeds=seeds), schema=Schema({}, True, "NA"), discovery=False, tuned_depth=0)
+    rows = [row for row, one in enumerate(toy.candidates) if re.search("founded by|born in|set up", one.text)]
+    assert accuracy(facts["Classifier"], [names[relation] for relation in toy.gold], rows) > 0.9
