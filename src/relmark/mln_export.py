@@ -10,11 +10,12 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import product
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from relmark.engine.errors import InputError, Location
 from relmark.engine.files import refuse_overwriting, write_text
@@ -56,6 +57,12 @@ class _Spelling:
             domain[str(value)] = f"{kind.capitalize()}{len(domain)}{readable[:40]}".rstrip("_")
         return domain[str(value)]
 
+    def column(self, kind: str, values: pa.ChunkedArray) -> pa.Array:
+        coded = values.combine_chunks().dictionary_encode()
+        return pa.array([self(kind, value) for value in coded.dictionary.to_pylist()], pa.string()).take(
+            coded.indices
+        )
+
     def originals(self) -> dict[str, str]:
         return {
             bare: self._ids[int(value)] if kind == "cand" else value
@@ -88,9 +95,10 @@ def export_mln(inputs: Inputs, folder: str | Path, model: Model | str | Path | N
         for kind in sorted(kinds)
     )
     write_text(paths[1], "".join(evidence))
-    write_text(paths[2], json.dumps(spell.originals(), indent=0, ensure_ascii=False))
+    originals = spell.originals()
+    write_text(paths[2], json.dumps(originals, indent=0, ensure_ascii=False))
     write_text(paths[0], f"{program.text()}".replace("\n", f"\n{domains}", 1))
-    return Exported(paths[0], paths[1], sorted(program.declarations.keys() - {LABEL}), spell.originals())
+    return Exported(paths[0], paths[1], sorted(program.declarations.keys() - {LABEL}), originals)
 
 
 def _program(problem: Problem, spell: _Spelling) -> Program:
@@ -147,24 +155,26 @@ def _substituted(formula: Formula, bound: dict[Term, Term]) -> Formula:
 
 
 def _evidence(problem: Problem, program: Program, spell: _Spelling) -> Iterator[str]:
-    def atom(name: str, arguments: tuple[object, ...]) -> str:
-        return f"{name}({', '.join(map(spell, program.declarations[name].types, arguments))})\n"
+    """Every label that was not proposed is false, and every one that a person settled is given."""
 
-    labels = list(_rows(problem.labels))
-    values: dict[tuple[object, ...], bool | None] = dict.fromkeys(labels)
-    values |= {labels[row]: bool(value) for row, value in zip(*problem.known, strict=True)}
-    candidates = dict.fromkeys(candidate for candidate, _ in labels)
-    for label in product(candidates, problem.relations):
-        text = atom(LABEL, label)
-        if (value := values.get(label, False)) is not None:
-            yield "!" * (not value) + text
+    def lines(name: str, table: pa.Table, sign: str = "") -> str:
+        types = program.declarations[name].types
+        arguments = pc.binary_join_element_wise(*map(spell.column, types, table.columns), ", ")
+        return "".join(pc.binary_join_element_wise(f"{sign}{name}(", arguments, ")\n", "").to_pylist())
+
+    candidates, width = np.unique(problem.labels["cand"].to_numpy()), len(problem.relations)
+    every = (candidates[:, None].astype(np.int64) * width + np.arange(width)).ravel()
+    rows, values = problem.known
+    spell.column("cand", pa.chunked_array([candidates]))  # the domains must be whole
+    spell.column("rel", pa.chunked_array([problem.relations], pa.string()))
+    yield lines(LABEL, problem.table_of(problem.codes[rows[values]]))
+    false = ~np.isin(every, np.delete(problem.codes, rows[~values]))
+    yield lines(LABEL, problem.table_of(every[false]), "!")
     for name in sorted(program.declarations.keys() - {LABEL}):
-        about_candidates = program.declarations[name].types[0] == "cand"
-        yield from (
-            atom(name, row)
-            for row in _rows(problem.facts[name])
-            if row[0] in candidates or not about_candidates
-        )
+        facts = problem.facts[name]
+        if program.declarations[name].types[0] == "cand":
+            facts = facts.filter(np.isin(facts.column(0).to_numpy(), candidates))
+        yield lines(name, facts)
 
 
 def _rows(table: pa.Table) -> Iterator[tuple[Any, ...]]:

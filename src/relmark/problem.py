@@ -78,7 +78,7 @@ class Problem:
         rules, program = self.rulebook.proposers, self.rulebook.program
         chained = any(atom.predicate == LABEL for r in rules for atom in list(engine.atoms(r.formula))[:-1])
         while rules:
-            database = engine.Database({**self.facts, LABEL: self._table(codes)} if chained else self.facts)
+            database = engine.Database({**self.facts, LABEL: self.table_of(codes)} if chained else self.facts)
             implied = engine.implied(
                 rules, program, database, LABEL, memo=self.memos.setdefault("implied", {})
             )
@@ -92,7 +92,7 @@ class Problem:
         """The proposed labels as (cand, rel). An unchanged table is one object, for the engine's memo."""
         kept = self.memos.get("labels")
         if not (kept and kept[0] == self.relations and np.array_equal(kept[1], self.codes)):
-            kept = self.memos["labels"] = self.relations, self.codes, self._table(self.codes)
+            kept = self.memos["labels"] = self.relations, self.codes, self.table_of(self.codes)
         return kept[2]
 
     @cached_property
@@ -142,7 +142,7 @@ class Problem:
         codes: Rows = (table.column(0).to_numpy().astype(np.int64) * len(self.relations) + index)[index >= 0]
         return codes
 
-    def _table(self, codes: Rows) -> pa.Table:
+    def table_of(self, codes: Rows) -> pa.Table:
         candidates, relations = np.divmod(codes, max(1, len(self.relations)))
         names = pa.DictionaryArray.from_arrays(
             relations.astype(np.int32), pa.array(self.relations, pa.string())

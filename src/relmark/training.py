@@ -17,6 +17,7 @@ from relmark.knowledge.progress import report
 from relmark.knowledge.shard import Shard
 from relmark.labeler import Labeler
 from relmark.model import Model
+from relmark.neural.facts import renumbered
 from relmark.neural_evidence import NeuralEvidence
 from relmark.neural_training import learn_neural
 from relmark.problem import Problem, Rows, accept
@@ -55,24 +56,23 @@ class Training:
         parser = workspace.parser.name if workspace.parser else "none"
         return Model(program, workspace.schema, workspace.kb, parser, workspace.open_relations, self.neural)
 
-    def survey(self, labeler: Labeler) -> Problem:
-        """The learned rules over the judged candidates, with held-out scores, and the first shard."""
+    def survey(self, labeler: Labeler, most: int | None = None) -> Problem:
+        """The learned rules over the first shard, or `most` of it, and the judged with held-out scores."""
         workspace = self.workspace
-        first = (
-            workspace.whole()
-            if workspace.corpus.fits_one_shard
-            else labeler.find(next(workspace.corpus.shards()))
-        )
+        corpus = workspace.corpus
+        shard = workspace.whole() if corpus.fits_one_shard else labeler.find(next(corpus.shards()))
+        if most and len(shard) > most:
+            random = np.random.default_rng(workspace.inputs.seed)
+            shard = shard.take(np.sort(random.choice(len(shard), most, replace=False)))
         if not workspace.judgements:
-            return labeler.problem(first).under(labeler.rulebook)
-        judged = workspace.judged()
-        unjudged = np.flatnonzero(pc.invert(pc.is_in(first.table["key"], judged.table["key"])))
-        scores = {}
+            return labeler.problem(shard).under(labeler.rulebook)
+        judged, scores = workspace.judged(), self.neural.scores(shard) if self.neural else {}
+        if len(outside := np.flatnonzero(pc.invert(pc.is_in(judged.table["key"], shard.table["key"])))):
+            shard += judged.take(outside)
         if self.neural:
-            scores = _stacked(
-                self.neural.held_out, _of_rows(self.neural.scores(first), unjudged), len(judged)
-            )
-        shard = judged + first.take(unjudged)
+            rows = pc.index_in(judged.table["key"], shard.table["key"])
+            unjudged = {n: t.filter(pc.invert(pc.is_in(t["cand"], rows))) for n, t in scores.items()}
+            scores = _stacked(unjudged, self.neural.held_out, rows.to_numpy())
         return Problem(shard, labeler.rulebook, workspace.judgements, workspace.open_relations, scores)
 
     def cross_validate(self) -> HeldOut | None:
@@ -112,7 +112,8 @@ class Training:
             sample = workspace.sample()
             siblings = _siblings(shard, sample)
             if self.neural:
-                scores = _stacked(scores, self.neural.scores(sample.take(siblings)), len(shard))
+                rows = len(shard) + np.arange(len(siblings))
+                scores = _stacked(scores, self.neural.scores(sample.take(siblings)), rows)
             shard += sample.take(siblings)
         memos = workspace.memos.setdefault("training", {})
         taught = workspace.rulebook, workspace.judgements, workspace.open_relations
@@ -125,20 +126,9 @@ def _siblings(judged: Shard, corpus: Shard) -> Rows:
     return np.flatnonzero(pc.and_not(same_pair, same_key))
 
 
-def _of_rows(scores: dict[str, pa.Table], rows: Rows) -> dict[str, pa.Table]:
-    """The scores of these rows alone, numbered from 0."""
-    moved = {
-        n: t.set_column(0, "cand", pc.index_in(t["cand"], pa.array(rows, pa.int32())))
-        for n, t in scores.items()
-    }
-    return {name: table.drop_null() for name, table in moved.items()}
-
-
-def _stacked(first: dict[str, pa.Table], second: dict[str, pa.Table], offset: int) -> dict[str, pa.Table]:
-    moved = {
-        n: t.set_column(0, "cand", pc.add(t["cand"], pa.scalar(offset, pa.int32())))
-        for n, t in second.items()
-    }
+def _stacked(first: dict[str, pa.Table], second: dict[str, pa.Table], rows: Rows) -> dict[str, pa.Table]:
+    """Both sets of scores, with the second's candidates moved to these rows."""
+    moved = {name: renumbered(table, rows) for name, table in second.items()}
     return {n: pa.concat_tables(part[n] for part in (first, moved) if n in part) for n in first | moved}
 
 

@@ -152,3 +152,13 @@ def test_stored_decisions_still_open():
     stored = Path(__file__).parent / "stored/decisions-1.jsonl"
     answers = [json.loads(line)["answer"] for line in stored.read_text().splitlines()]
     assert list(read_decisions(stored).values()) == answers == ["founded_by", None, "born_in"]
+
+
+def test_the_rule_table_and_questions_take_labels_from_inside_and_outside_the_corpus(gold, here):
+    noise = random.Random(1)
+    examples = [row | {"relation": noise.choice(["a", "b", "c"])} for row in gold[:60]]
+    corpus = [{key: row[key] for key in ("text", "h", "t")} for row in gold[30:]]
+    inputs = Inputs(corpus, labels=examples, parser="none", encoder=ENCODER, rules="neural", fast=True)
+    (classifier,) = [rule for rule in relmark.rule_table(inputs) if rule["rule"] == "classifier"]
+    assert classifier["coverage"] > classifier["judged"] > 150
+    assert len(relmark.questions(inputs, 5)) == 5

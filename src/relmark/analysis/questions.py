@@ -40,7 +40,7 @@ def questions(inputs: Inputs, count: int = 20) -> list[LabelQuestion]:
     workspace = open_workspace(inputs)
     training = Training(workspace)
     labeler = labeler_for(workspace, training.model())
-    problem = training.survey(labeler)
+    problem = training.survey(labeler, 2 * _POOL)
     probability = engine.infer(problem.ground(), seed=inputs.seed).probabilities(LABEL)
     # The written rules, not the learned ones: a template's unseen instances are what there is to learn.
     network = problem.under(workspace.rulebook).ground()

@@ -97,7 +97,11 @@ def try_text(
     if bool(head) != bool(tail):
         raise InputError("name both the head and the tail, or neither")
     rows = [{"text": text, "h": {"name": head}, "t": {"name": tail}}] if head else [{"text": text}]
-    workspace = open_workspace(inputs if given(inputs.corpus) else replace(inputs, corpus=rows), model)
+    # The corpus is slow to read, and matters only if it teaches: the neural layer, its own facts, or ties.
+    teaches = given(inputs.corpus) and (not given(inputs.kb) or (inputs.neural and not model))
+    workspace = open_workspace(inputs if teaches else replace(inputs, corpus=rows), model)
+    if given(inputs.corpus) and not (teaches or model) and workspace.rulebook.scope != "candidate":
+        workspace = open_workspace(inputs)
     check_relation(relation, list(workspace.schema.relations))
     labeler = labeler_for(workspace, workspace.model or Training(workspace).model())
     if relation:
