@@ -49,7 +49,7 @@ class Reader:
             asked = facts.among_best(chances, _MOST_ASKED) & (chances > _UNLIKELY) & (surest < _SURE)
             asked &= [label != self.schema.null for label in labels]
             odds[asked] = self.stated(candidates, facts.chosen(asked, labels), 1, cache).entails
-        return _SECOND_OPINION * odds.clip(-facts.LIMIT, facts.LIMIT)
+        return np.asarray(_SECOND_OPINION * odds.clip(-facts.LIMIT, facts.LIMIT))
 
     def claims(
         self, candidates: Sequence[Candidate], pairs: Pairs, judged: Judgements, cache: Cache

@@ -19,7 +19,7 @@ def flatten(value: Any, path: str, arrays: dict[str, np.ndarray]) -> Any:
     if isinstance(value, np.ndarray):
         arrays[path] = np.ascontiguousarray(value)
         return {_ARRAY: path}
-    if names := _fields(type(value)):
+    if names := _fields(value.__class__):
         value = {name: getattr(value, name) for name in names}
     if isinstance(value, dict):
         return {key: flatten(part, f"{path}.{key}", arrays) for key, part in value.items()}
