@@ -7,20 +7,20 @@ from unittest import mock
 from harness import arguments, print_table, relmark_command, timed
 
 import relmark
-from relmark.knowledge.parsers.spacy_parser import SpacyParser
+from relmark.knowledge import candidates
 
 
 def share_of_parsing(corpus, kb, folder):
-    spent, parse = [], SpacyParser.parse
+    spent, parse = [], candidates.cached_parses
 
-    def timed_parse(parser, texts):
+    def timed_parse(*arguments):
         start = time.perf_counter()
-        parses = parse(parser, texts)
+        parses = parse(*arguments)
         spent.append(time.perf_counter() - start)
         return parses
 
     start = time.perf_counter()
-    with mock.patch.object(SpacyParser, "parse", timed_parse):
+    with mock.patch.object(candidates, "cached_parses", timed_parse):
         relmark.label(relmark.Inputs(corpus, kb=kb, parser="spacy", neural=False, cache=folder))
     return sum(spent) / (time.perf_counter() - start)
 

@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike
 from scipy.optimize import minimize
+from threadpoolctl import threadpool_limits
 from scipy.sparse import csr_array
 
 from relmark.engine.arrays import Bools, Floats, Ints, joined
@@ -264,6 +265,8 @@ def _maximise(
 
     if len(active):
         options = {"maxiter": iterations, "ftol": 1e-10, "gtol": 1e-4}
-        found = minimize(loss, (start - weights)[active] / unit, jac=True, method="L-BFGS-B", options=options)
+        first = (start - weights)[active] / unit
+        with threadpool_limits(1, "blas"):  # on vectors this short, threads cost more than they do
+            found = minimize(loss, first, jac=True, method="L-BFGS-B", options=options)
         weights[active] += found.x * unit
     return weights
