@@ -12,8 +12,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike
 from scipy.optimize import minimize
-from threadpoolctl import threadpool_limits
 from scipy.sparse import csr_array
+from threadpoolctl import threadpool_limits
 
 from relmark.engine.arrays import Bools, Floats, Ints, joined
 from relmark.engine.circuit import FREE, SPLIT, Circuit
