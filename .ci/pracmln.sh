@@ -13,6 +13,7 @@ export XDG_DATA_HOME="$env/share" XDG_DATA_DIRS="$env/share"
 # Its setup.py uses these two modules without importing them.
 startup="$("$env/bin/python" -c 'import sysconfig; print(sysconfig.get_path("purelib"))')/startup.pth"
 echo "import setuptools, distutils.command.install" > "$startup"
-"$env/bin/pip" install --quiet --no-build-isolation pracmln==1.2.4
+# The examples are copied while it builds, so a cached wheel would lack them.
+"$env/bin/pip" install --quiet --no-cache-dir --no-build-isolation pracmln==1.2.4
 rm "$startup"
 touch "$env/ready"

@@ -17,7 +17,7 @@ def test_treebank_spacing_and_escapes_are_undone(candidate):
 def test_a_long_text_is_cut_around_and_between_the_mentions(candidate):
     filler = "word " * 5000
     part = window(candidate(f"{filler}[Acme] was {filler}by {{Ada}} {filler}"), 2)
-    assert part.text == f"word word Acme was {'word ' * 9}... {'word ' * 9}by Ada word word"
+    assert part.text == f"word word Acme was {'word ' * 5}... {'word ' * 5}by Ada word word"
 
 
 def test_a_text_with_no_spaces_is_bounded_too(candidate):
