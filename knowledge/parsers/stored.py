@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -53,9 +54,15 @@ def _respaced(stored: str, parse: Parse, text: str) -> Parse:
     old, new = (
         [at for at, character in enumerate(each) if not character.isspace()] for each in (stored, text)
     )
-    moved = dict(zip(old, new, strict=True))
+
+    def opening(start: int) -> int:  # a form may begin or end with a space
+        return new[min(bisect_left(old, start), len(new) - 1)] if new else 0
+
+    def closing(end: int) -> int:
+        return new[max(bisect_left(old, end) - 1, 0)] + 1 if new else 0
+
     return parse._replace(
-        starts=[moved[start] for start in parse.starts],
-        ends=[moved[end - 1] + 1 for end in parse.ends],
-        entities=[(moved[start], moved[end - 1] + 1, kind) for start, end, kind in parse.entities],
+        starts=[opening(start) for start in parse.starts],
+        ends=[closing(end) for end in parse.ends],
+        entities=[(opening(start), closing(end), kind) for start, end, kind in parse.entities],
     )

@@ -30,7 +30,15 @@ OnInvalid = Callable[[InputError, str], None]
 _HEAD = 65_536
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 _NOT_DATA = re.compile(r"(readme|licen[cs]e)(\.\w+)?|(.*rel2id|label)\.json|thumbs\.db|desktop\.ini", re.I)
-_UNREADABLE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplementedError)
+_UNREADABLE = (
+    OSError,
+    EOFError,
+    zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    NotImplementedError,
+    UnicodeError,
+)
 
 
 @dataclass

@@ -7,6 +7,7 @@ import re
 from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import chain, islice
 from typing import Any
 
@@ -32,7 +33,7 @@ class Table:
     rows: Iterator[Cells]
     notes: list[tuple[int, str]] = field(default_factory=list)
 
-    @property
+    @cached_property
     def columns(self) -> list[str]:
         return [column_name(cell) for cell in self.header]
 

@@ -24,3 +24,10 @@ def test_a_sentence_is_found_however_it_is_spaced(tmp_path):
 def test_a_missing_sentence_is_named():
     with pytest.raises(InputError, match=r"parses\.conllu: has no parse of 'Bo left\.'"):
         choose_parser(stored=PARSES).parse(["Bo left."])
+
+
+def test_a_form_may_end_in_a_space(tmp_path):
+    path = tmp_path / "a.conllu"
+    path.write_text("1\tAda \t_\tPROPN\t_\t_\t2\tnsubj\t_\t_\n2\tleft\t_\tVERB\t_\t_\t0\troot\t_\t_\n")
+    (parse,) = choose_parser(stored=path).parse(["Ada left"])
+    assert (parse.starts, parse.ends) == ([0, 4], [3, 8])
