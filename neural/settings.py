@@ -38,10 +38,8 @@ class NeuralSettings:
     entailment: bool = True
     classifier: bool = True
     """Gives Classifier from examples, and Verifier from verdicts."""
-    self_training: bool = True
-    """Whether the classifier learns again from its own and entailment's guesses at unlabelled text."""
     distilled: bool = False
-    """Whether those guesses come from a classifier of the default size, instead of this one's."""
+    """Whether the guesses that the classifier learns from are made by one of the default size."""
     discovery: bool = True
     """Gives the discovered rules, Discovered and Matcher."""
 

@@ -38,7 +38,7 @@ def teach(
         np.setdiff1d(np.arange(len(encodings)), examples.rows)
     )
     spared, unknown = unlabelled[:_ROWS_TO_CALIBRATE], np.sort(unlabelled[_ROWS_TO_CALIBRATE:])
-    has_student = settings.self_training and examples.given.any() and len(unknown) > count
+    has_student = examples.given.any() and len(unknown) > count
 
     def tuned(by: Reader, vectors: Encodings, lesson: Examples) -> TunedLayers | None:
         return TunedLayers.fit(by.encoder, by.settings.tuned_depth, vectors, lesson, exclusive, seed, cache)

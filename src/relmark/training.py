@@ -17,6 +17,7 @@ from relmark.knowledge.progress import report
 from relmark.knowledge.shard import Shard
 from relmark.labeler import Labeler
 from relmark.model import Model
+from relmark.neural.examples import at_most
 from relmark.neural.facts import renumbered
 from relmark.neural_evidence import NeuralEvidence
 from relmark.neural_training import learn_neural
@@ -63,7 +64,7 @@ class Training:
         shard = workspace.whole() if corpus.fits_one_shard else labeler.find(next(corpus.shards()))
         if most and len(shard) > most:
             random = np.random.default_rng(workspace.inputs.seed)
-            shard = shard.take(np.sort(random.choice(len(shard), most, replace=False)))
+            shard = shard.take(at_most(most, np.arange(len(shard)), random))
         if not workspace.judgements:
             return labeler.problem(shard).under(labeler.rulebook)
         judged, scores = workspace.judged(), self.neural.scores(shard) if self.neural else {}
