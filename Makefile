@@ -1,9 +1,10 @@
-PYTHON ?= python3
+VERSION := $(shell cat .python-version)
+PYTHON ?= python$(VERSION)
 BIN := .venv/bin
 EXAMPLE := example/corpus.txt --kb example/kb.tsv --types example/types.tsv \
 	--labels example/verdicts.jsonl --parses example/parses.conllu
 
-.PHONY: demo test lint
+.PHONY: demo test test-stanza lint
 
 demo: .venv/installed
 	$(BIN)/relmark label $(EXAMPLE) --out demo/labels.jsonl
@@ -13,19 +14,35 @@ demo: .venv/installed
 test: .venv/installed-dev
 	$(BIN)/pytest
 
+test-stanza: .venv-stanza/installed
+	.venv-stanza/bin/python -c 'import stanza'
+	.venv-stanza/bin/python -m pytest tests/knowledge/parsers/test_stanza_parser.py
+
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-.venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet -c constraints.txt -e .
+.venv/installed: pyproject.toml .venv/$(VERSION)
+	$(BIN)/pip install --quiet -e .
 	touch $@
 
-.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet -c constraints.txt -e ".[dev,ray]"
+.venv/installed-dev: pyproject.toml .venv/$(VERSION)
+	$(BIN)/pip install --quiet -e ".[dev,ray]"
 	touch .venv/installed $@
 
-$(BIN)/pip:
-	$(PYTHON) -m venv .venv
+# Stanza needs an older torch, so it has an environment of its own, which borrows all the rest.
+.venv-stanza/installed: .venv/installed-dev
+	$(BIN)/python -m venv --clear .venv-stanza
+	echo $(CURDIR)/.venv/lib/python*/site-packages > "$$(echo .venv-stanza/lib/python*/site-packages)/zz.pth"
+	.venv-stanza/bin/pip install --quiet -e ".[stanza]"
+	touch $@
+
+.venv/$(VERSION):
+	@$(PYTHON) -c '' 2>/dev/null || { \
+		echo "relmark needs Python $(VERSION), and $(PYTHON) does not run here."; \
+		echo "Get it with 'uv python install $(VERSION)' or 'pyenv install $(VERSION)', or from python.org."; \
+		echo "If it has another name, run: make PYTHON=/path/to/python"; exit 1; }
+	$(PYTHON) -m venv --clear .venv
+	touch $@

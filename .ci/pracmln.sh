@@ -6,7 +6,12 @@ env="$PWD/.venv-pracmln"
 [ -f "$env/ready" ] && exit 0
 
 rm -rf "$env"
-"${PYTHON:-python3}" -m venv "$env"
+# It uses internals that Python 3.13 removed, so it gets an older Python.
+if python3.11 -c 'import ensurepip' 2>/dev/null; then
+  python3.11 -m venv "$env"
+else
+  micromamba create -qy -p "$env" -c conda-forge python=3.11 pip
+fi
 # Its setup.py copies data to these folders, which are otherwise outside the environment.
 export XDG_DATA_HOME="$env/share" XDG_DATA_DIRS="$env/share"
 "$env/bin/pip" install --quiet "setuptools<80" wheel appdirs

@@ -3,8 +3,6 @@
 python benchmarks/parser_agreement.py en_ewt-ud-dev.conllu [--parser spacy] [--lower] [--differences 20]
 """
 
-from __future__ import annotations
-
 import argparse
 import time
 from collections import Counter

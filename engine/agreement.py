@@ -4,8 +4,6 @@
 of its `n` members true, `k * (n - k)` of them are broken, so one gate on that count stands for them all.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from itertools import permutations
 

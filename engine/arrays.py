@@ -1,7 +1,5 @@
 """Array types, and the handling of ragged rows that the rest of the engine shares."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 
 import numpy as np

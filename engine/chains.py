@@ -1,7 +1,5 @@
 """Lays a circuit out for the compiled samplers, and starts chains on it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Literal
 

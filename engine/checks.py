@@ -1,7 +1,5 @@
 """Does a formula fit the declarations? Infers the type of each variable on the way."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 

@@ -11,8 +11,6 @@ Atoms are grouped into *variables*, of which exactly one atom is true, or at mos
 An ordinary atom is an optional variable of its own.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

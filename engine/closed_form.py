@@ -1,7 +1,5 @@
 """Variables that nothing ties together: a sigmoid, or a softmax under `!`."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from relmark.engine.arrays import Floats, Ints, shares

@@ -1,7 +1,5 @@
 """How far sampled marginals can be trusted, judged from the means of batches of sweeps in several chains."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -5,8 +5,6 @@ convolution. These sequences are log-concave, so each sum is confined to a windo
 around its largest: the whole costs n^1.5 in log space, where an FFT would lose the tails that matter.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Evidence, as Arrow tables."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 

@@ -1,7 +1,5 @@
 """`.db` files: `P(A)` is true, `!P(A)` false, `?P(A)` unknown and `0.7 P(A)` real-valued."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Iterator, Sequence

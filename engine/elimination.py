@@ -4,8 +4,6 @@ Arrays have an axis for each variable, in the order of elimination, and a last a
 and the cliques that are alike.
 """
 
-from __future__ import annotations
-
 import heapq
 from collections import defaultdict
 from dataclasses import dataclass, replace

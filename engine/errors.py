@@ -1,7 +1,5 @@
 """The one exception for "the input is at fault", and the places that it points at."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches

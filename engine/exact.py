@@ -1,7 +1,5 @@
 """Chooses an exact method for each component, and sets aside those that have none."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Why an atom has its probability, beyond the rules in which it stands alone."""
 
-from __future__ import annotations
-
 import numpy as np
 from scipy.sparse import csr_array, diags_array, hstack
 

@@ -3,8 +3,6 @@
 A wide gate becomes a chain of running counts, each a new variable, so "one of these 5,000" stays linear.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import combinations

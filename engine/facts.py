@@ -1,12 +1,10 @@
 """A database encoded as relations, and the memo that keeps the work from one call to the next."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -22,7 +20,6 @@ from relmark.engine.symbols import Symbols
 from relmark.engine.syntax import Atom, Constant, leaves, terms
 
 Memo = dict[Any, Any]
-T = TypeVar("T")
 _ARGUMENT_TYPES = (pa.types.is_integer, pa.types.is_string, pa.types.is_large_string, pa.types.is_string_view)
 
 
@@ -49,12 +46,12 @@ class Facts:
             if predicate not in self.program.declarations:
                 raise undeclared(predicate, self.program.declarations, None)
 
-    def remember(self, key: tuple[Hashable, ...], inputs: Sequence[object], compute: Callable[[], T]) -> T:
+    def remember[T](self, key: tuple[Hashable, ...], inputs: Sequence[object], compute: Callable[[], T]) -> T:
         """The earlier result, if its inputs and every domain that it read are unchanged."""
         self._used.add(key)
         if key in self._memo:
             old_inputs, domains, old = self._memo[key]
-            same = len(inputs) == len(old_inputs) and all(map(_same, inputs, old_inputs))
+            same = len(inputs) == len(old_inputs) and all(map(_same, inputs, old_inputs, strict=True))
             if same and all(np.array_equal(self.domain(name), codes) for name, codes in domains.items()):
                 return old  # type: ignore[no-any-return]
         outer, self._domains_read = self._domains_read, {}
@@ -178,7 +175,7 @@ class Facts:
     def atom(self, predicate: str, rows: Relation, row: int) -> Atom:
         """One row as an atom, for a message."""
         codes = (column[row] for column in rows.columns)
-        return Atom(predicate, tuple(map(self.constant, self.types(predicate), codes)))
+        return Atom(predicate, tuple(map(self.constant, self.types(predicate), codes, strict=True)))
 
 
 def _same(new: object, old: object) -> bool:

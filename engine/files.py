@@ -1,7 +1,5 @@
 """Reading text, and writing files that appear whole or not at all."""
 
-from __future__ import annotations
-
 import glob
 import os
 from collections.abc import Iterable, Iterator

@@ -1,7 +1,5 @@
 """Text to formulas. Rules that differ only in quoted constants are parsed and checked once."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """The parser for formulas and weights, with the limits that keep it quick."""
 
-from __future__ import annotations
-
 from functools import cache
 from typing import Literal
 

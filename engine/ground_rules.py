@@ -1,7 +1,5 @@
 """The rules of a network, one for each column of its counts, with templates expanded."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property

@@ -1,7 +1,5 @@
 """From a program and a database to a network of just what the evidence leaves open."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial

@@ -1,7 +1,5 @@
 """Marginal and MAP inference: exact for each component that allows it, and sampled for the rest."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from typing import Literal, get_args

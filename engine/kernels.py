@@ -3,11 +3,9 @@
 They share one file because Numba's cache notices changes only in the file of the function that is called.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
@@ -18,10 +16,9 @@ from relmark.engine.circuit import FREE, SPLIT
 NONE = -1  # the option of an optional variable to have no true atom
 LONGEST_WALK = 256
 _BROKEN = 1e7  # what breaking a constraint costs while a group is on its way to another state
-F = TypeVar("F", bound=Callable[..., Any])
 
 
-def compiled(function: F) -> F:
+def compiled[F: Callable[..., Any]](function: F) -> F:
     # Without reference counts, passing the tuples of arrays below costs nothing.
     return njit(cache=True, nogil=True, error_model="numpy", _nrt=False)(function)  # type: ignore[no-any-return]
 

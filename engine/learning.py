@@ -1,7 +1,5 @@
 """Discriminative weight learning with Gaussian priors, from query atoms that may be only partly labelled."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager

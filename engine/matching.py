@@ -4,8 +4,6 @@ Formulas here are in normal form. A *cover* is a list of joins whose union holds
 interest. It may hold others too, which evaluation then discards.
 """
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager

@@ -1,7 +1,5 @@
 """Reading `.mln` files, in pracmln's two grammars and Alchemy's forms, with all faults at once."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence

@@ -1,7 +1,5 @@
 """A ground Markov network, frozen into flat arrays."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property

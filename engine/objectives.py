@@ -1,7 +1,5 @@
 """What learning maximises, as functions of the nodes' weights that return a value and its gradient."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Which atoms of each predicate are true, false or left open, and how the open ones are numbered."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property

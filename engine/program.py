@@ -1,7 +1,5 @@
 """A Markov logic program: declarations, domains and named, weighted rules."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Questions that the facts answer without inference. Whatever is not a fact is false."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial

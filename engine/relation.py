@@ -4,8 +4,6 @@ A program has hundreds of rule shapes over the same few tables, so each table ke
 join costs a few array lookups with no query to plan or text to escape.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Runs chains on every core: marginals until they converge, the best world, or a few worlds for learning."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -84,7 +82,7 @@ def best_world(
             return best, world
 
         scores, found = map(np.array, zip(*pool.map(climb, range(CHAINS)), strict=True))
-        return found[scores.argmax(0)[component[: part.n_atoms]], np.arange(part.n_atoms)][None]  # type: ignore[no-any-return]
+        return found[scores.argmax(0)[component[: part.n_atoms]], np.arange(part.n_atoms)][None]
 
     return _by_part(circuit, theta, required, "map", (seed,), threads, search)[0]  # type: ignore[no-any-return]
 

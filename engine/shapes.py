@@ -1,7 +1,5 @@
 """Rules that differ only in their constants have one shape, and are grounded by one join."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import count
@@ -108,7 +106,9 @@ def _abstract(
         return Variable(name)
 
     def on_atom(atom: Atom) -> Atom:
-        return Atom(atom.predicate, tuple(map(parameter, atom.args, declarations[atom.predicate].types)))
+        return Atom(
+            atom.predicate, tuple(map(parameter, atom.args, declarations[atom.predicate].types, strict=True))
+        )
 
     def on_equal(equal: Equal) -> Equal:
         # An instance of `+a != +b` compares two constants, which get a type of their own.

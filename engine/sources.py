@@ -1,7 +1,5 @@
 """Where `.mln` and `.db` text comes from (files, `.pracmln` archives, includes), and its lines."""
 
-from __future__ import annotations
-
 import re
 import zipfile
 from collections.abc import Iterator
@@ -77,7 +75,7 @@ class Source:
             path = (self.path.parent / (named[1] if named else name)).resolve()
             allowed = path.suffix in (".mln", ".pracmln") and path.is_relative_to(root.resolve())
             exists = allowed and path.is_file()
-        except (OSError, ValueError, RuntimeError):
+        except OSError, ValueError, RuntimeError:
             allowed = exists = False
         if not allowed:
             raise InputError("only .mln files in or below the first file's folder can be included", where)

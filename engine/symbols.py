@@ -1,7 +1,5 @@
 """Integer codes for the constants of one type."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from contextlib import suppress
 

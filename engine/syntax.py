@@ -1,7 +1,5 @@
 """First-order formulas. `str` prints one in the standard grammar, which parses back to an equal formula."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace

@@ -1,7 +1,5 @@
 """Weight expressions such as `log(0.8/0.2)`: arithmetic over a fixed set of functions, never Python."""
 
-from __future__ import annotations
-
 import math
 import operator
 from collections.abc import Callable

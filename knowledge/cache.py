@@ -4,21 +4,16 @@ A key never changes its value, so nothing goes stale. Each shard is a SQLite fil
 whole entries, and runs can share a folder. What is damaged is dropped and computed again.
 """
 
-from __future__ import annotations
-
 import sqlite3
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TypeVar
 
 import orjson
 import xxhash
 
 from relmark.engine.errors import InputError, Location
-
-T = TypeVar("T")
 
 SUFFIX = ".relmark-cache"
 _BUSY_SECONDS = 600  # writers hold the lock for one batch; this only ends a wait on a stuck process
@@ -46,7 +41,7 @@ class Cache:
     def __init__(self, folder: Path | None) -> None:
         self.folder = folder
 
-    def each(
+    def each[T](
         self,
         shard: str,
         version: object,

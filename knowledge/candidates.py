@@ -1,7 +1,5 @@
 """From records to a table of candidates, each linked to the knowledge base."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations

@@ -1,7 +1,5 @@
 """One candidate as a predicate sees it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

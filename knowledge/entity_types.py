@@ -1,7 +1,5 @@
 """Entity types in any scheme, with the coarse type (PER, ORG, LOC) that each implies."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 

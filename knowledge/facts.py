@@ -1,7 +1,5 @@
 """Running predicate functions over candidates, into one Arrow table a predicate."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """The knowledge base, indexed so that the cost of a look-up does not grow with its size."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache

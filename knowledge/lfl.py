@@ -1,7 +1,5 @@
 """LFL's rule generator: every non-empty conjunction of the evidence implies the label."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from itertools import combinations
 

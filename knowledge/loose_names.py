@@ -4,8 +4,6 @@ They are looked for only among the entities that share a fact with an exactly na
 cost of a sentence independent of the size of the knowledge base, and "Mr. Gates" from being every Gates.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Finding the names in a sentence, in time linear in its length."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The key under which a name is looked up, whatever its case, Unicode form and spacing."""
 
-from __future__ import annotations
-
 import re
 from itertools import accumulate
 

@@ -1,7 +1,5 @@
 """A parsed text in Universal Dependencies, whichever parser made it."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 

@@ -4,8 +4,6 @@ A candidate is marked: lower-cased, cut into words, and its mentions replaced by
 pattern becomes an RE2 expression over that, which runs only on the candidates that hold its rarest word.
 """
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence

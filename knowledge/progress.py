@@ -1,7 +1,5 @@
 """How slow steps say what they are doing. The library only logs; the command line draws."""
 
-from __future__ import annotations
-
 import logging
 
 log = logging.getLogger("relmark")

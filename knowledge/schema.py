@@ -1,7 +1,5 @@
 """The relations to label, and what is known about each."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 # How the field's data sets spell "no relation".

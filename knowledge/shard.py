@@ -1,7 +1,5 @@
 """Candidates that are labelled together, and the facts about them, each computed once."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property

@@ -1,7 +1,5 @@
 """Arrow tables as bytes, for the cache and for records of runs."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 import pyarrow as pa

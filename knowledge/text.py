@@ -1,7 +1,5 @@
 """The forms in which text is compared, and shown to models."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 

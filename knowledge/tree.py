@@ -1,7 +1,5 @@
 """The part of a dependency tree that joins two mentions."""
 
-from __future__ import annotations
-
 from bisect import bisect_left, bisect_right
 from typing import NamedTuple
 

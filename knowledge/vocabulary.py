@@ -1,7 +1,5 @@
 """A schema turned round: from a word or a pair of types to the relations that it speaks for."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property

@@ -1,7 +1,5 @@
 """The span classifier: the mean of two kernel classifiers, over frozen vectors and over tuned ones."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

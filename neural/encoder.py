@@ -1,7 +1,5 @@
 """Turns each candidate into vectors for its mentions' tokens and the tokens near them, once."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum

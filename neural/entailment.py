@@ -1,7 +1,5 @@
 """Asks a natural language inference model whether a sentence states a relation."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Gathers every kind of supervision into one table of rows and their labels."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple

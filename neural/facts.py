@@ -1,7 +1,5 @@
 """Scores as the tables of facts that the network reads."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Sentences that state a relation, built from its name and aliases where the schema gives none."""
 
-from __future__ import annotations
-
 import re
 
 from relmark.knowledge.schema import Relation

@@ -4,8 +4,6 @@ Each token gets its own scale, and integer products are exact, so a score never 
 in the batch. The usual dynamic quantisation shares one scale across the batch.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import torch

@@ -1,7 +1,5 @@
 """The neural layer as the pipeline sees it: fit it, ask it for facts, store it."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Loads a pretrained transformer, and runs it in the fastest number format that the machine has."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager

@@ -1,7 +1,5 @@
 """The span classifier's network: the encoder's next few layers, over the kept tokens alone."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 
 import numpy as np

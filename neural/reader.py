@@ -1,7 +1,5 @@
 """The two pretrained models, as the rest of the layer asks things of them."""
 
-from __future__ import annotations
-
 import zlib
 from collections.abc import Sequence
 

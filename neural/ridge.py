@@ -4,8 +4,6 @@ Scores are computed in double precision, where the order of a sum, which changes
 leaves no trace in a 32-bit result.
 """
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The neural layer's options, and the predicates that it gives facts for. Importing this loads no torch."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 

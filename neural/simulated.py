@@ -1,7 +1,5 @@
 """A stand-in for a person, for benchmarks."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Mapping
 

@@ -4,8 +4,6 @@ A rule's matches all look alike, some are wrong, and none shows what the null la
 classifier fitted on them guesses at other sentences, entailment checks its guesses, and it is fitted again.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

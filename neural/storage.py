@@ -1,7 +1,5 @@
 """Splits a tree of dataclasses into JSON and named arrays, and builds it again from its annotations."""
 
-from __future__ import annotations
-
 import dataclasses
 import types
 import typing

@@ -1,7 +1,5 @@
 """Trains the span classifier: a teacher on the examples, then a student on the teacher's guesses too."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Fits each part of the layer that the supervision allows, and scores the labelled rows out of fold."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Tunes the encoder's upper layers on the examples, and runs the result."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

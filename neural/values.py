@@ -1,7 +1,5 @@
 """What goes into the neural layer and what comes out, as plain values that need no torch."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple

@@ -4,8 +4,6 @@ Two labels are alike if their mentions' vectors are, and if the entailment model
 that likeness is shared between relations, so a relation with no verdicts still gains from the others'.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import NamedTuple
 

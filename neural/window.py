@@ -1,7 +1,5 @@
 """The part of a candidate's text that a model reads."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from typing import NamedTuple

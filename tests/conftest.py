@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 import subprocess
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -18,7 +19,7 @@ def private_cache(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("RELMARK_CACHE", str(tmp_path_factory.getbasetemp() / "relmark-cache"))
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def require():
     """Skip a test whose tool is missing; but CI installs every tool, so there that is a failure."""
 
@@ -27,6 +28,12 @@ def require():
             (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
 
     return check
+
+
+@pytest.fixture(scope="session")
+def needs_spacy(require):
+    """Tests fetch nothing but from their own servers, so the model has to be installed."""
+    require(find_spec("en_core_web_sm"), "spaCy's en_core_web_sm")
 
 
 @pytest.fixture

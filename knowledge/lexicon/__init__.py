@@ -1,7 +1,5 @@
 """Indicators: the verbs and nouns whose presence suggests a relation."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from relmark.knowledge.lexicon.expansion import expand

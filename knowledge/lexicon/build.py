@@ -3,8 +3,6 @@
 python -m relmark.knowledge.lexicon.build NLTK_DATA
 """
 
-from __future__ import annotations
-
 import gzip
 import re
 from collections import Counter, defaultdict

@@ -4,8 +4,6 @@ Following every sense drifts: "bear" leads to "tolerate", and "capital" to "uppe
 chosen by the other seeds, and a new word comes in only if it usually has that sense.
 """
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator
 
 from relmark.knowledge.lexicon import table

@@ -1,7 +1,6 @@
 """From a word to its inflected forms, and back."""
 
 # ruff: noqa: SIM905  (a list of words reads best as words)
-from __future__ import annotations
 
 import re
 

@@ -1,7 +1,6 @@
 """The verbs and nouns that a relation's own name, aliases and description give away."""
 
 # ruff: noqa: SIM905  (a list of words reads best as words)
-from __future__ import annotations
 
 import re
 from collections.abc import Iterator

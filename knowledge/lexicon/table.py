@@ -10,8 +10,6 @@ its columns, with spaces between the items of a list:
     new york              (no columns) two words that stand together in a name
 """
 
-from __future__ import annotations
-
 import gzip
 from functools import cache
 from pathlib import Path

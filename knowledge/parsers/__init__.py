@@ -3,26 +3,20 @@
 No parser's library is imported until there is a sentence for it to parse.
 """
 
-from __future__ import annotations
-
-import time
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
 
 import orjson
-import platformdirs
 
 from relmark.engine.errors import InputError, suggest
 from relmark.knowledge.cache import Cache
 from relmark.knowledge.parse import Parse
 from relmark.knowledge.parsers import spacy_parser, stanza_parser
 from relmark.knowledge.parsers.stored import StoredParser
-from relmark.knowledge.progress import log, report
+from relmark.knowledge.progress import report
 
-CHOICES = ("auto", "stanza", "spacy", "none")
-_RETRY_SECONDS = 7 * 24 * 3600  # how long `auto` remembers that Stanza's models could not be downloaded
+CHOICES = ("auto", "spacy", "stanza", "none")
 _BATCH = 1024  # sentences: what an interrupted run loses, and one step of the progress bar
 
 
@@ -35,7 +29,7 @@ class Parser(Protocol):
 
 
 def choose_parser(name: str = "auto", stored: Path | None = None) -> Parser | None:
-    """The parser to use, or None for surface features alone. `stored` parses take a parser's place."""
+    """spaCy unless another is named; None only for "none". `stored` parses take a parser's place."""
     if name not in CHOICES:
         raise InputError(f"there is no parser called {name!r}", hint=suggest(name, CHOICES))
     if name == "none":
@@ -43,29 +37,8 @@ def choose_parser(name: str = "auto", stored: Path | None = None) -> Parser | No
     if stored:
         return StoredParser(stored)
     if name == "stanza":
-        return stanza_parser.StanzaParser(stanza_parser.installed_folder() or stanza_parser.download())
-    if name == "auto" and (folder := stanza_parser.installed_folder() or _download_unless_failed_lately()):
-        return stanza_parser.StanzaParser(folder)
-    if model := spacy_parser.installed_model():
-        return spacy_parser.SpacyParser(model)
-    if name == "spacy":
-        raise InputError("spaCy has no English model", hint="Run python -m spacy download en_core_web_sm")
-    return None
-
-
-def _download_unless_failed_lately() -> Path | None:
-    failure = platformdirs.user_cache_path("relmark") / "stanza-download-failed"
-    with suppress(OSError):
-        if time.time() - failure.stat().st_mtime < _RETRY_SECONDS:
-            return None
-    try:
-        return stanza_parser.download()
-    except InputError as error:
-        log.warning("%s. To try again before next week, use --parser stanza.", error.cause)
-    with suppress(OSError):  # a read-only home only means that the next run tries too
-        failure.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-        failure.touch()
-    return None
+        return stanza_parser.StanzaParser()
+    return spacy_parser.SpacyParser()
 
 
 def cached_parses(parser: Parser, texts: Sequence[str], cache: Cache) -> list[Parse]:

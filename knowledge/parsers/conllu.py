@@ -1,7 +1,5 @@
 """Reading and writing CoNLL-U, the file format of Universal Dependencies."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby

@@ -1,7 +1,6 @@
 """Cutting raw text into sentences, the same way whichever parser runs."""
 
 # ruff: noqa: SIM905  (a list of words reads best as words)
-from __future__ import annotations
 
 import re
 from itertools import pairwise

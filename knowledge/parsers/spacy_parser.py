@@ -1,16 +1,14 @@
-"""spaCy's English models: the fast choice."""
+"""spaCy's English models: the default, and the fast choice."""
 
 # ruff: noqa: SIM905  (a list of words reads best as words)
-from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from functools import cache
 from importlib import metadata
-from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from relmark.knowledge.parse import Parse
+from relmark.knowledge.parsers import spacy_model
 from relmark.knowledge.parsers.spacy_scheme import to_universal
 from relmark.knowledge.parsers.universal import REVISION, from_columns
 from relmark.knowledge.parsers.words import Words, parse_in_pieces
@@ -19,7 +17,6 @@ if TYPE_CHECKING:
     from spacy.language import Language
     from spacy.tokens import Doc, Token
 
-MODELS = ("en_core_web_lg", "en_core_web_md", "en_core_web_sm")  # the best first
 _BATCH = 64  # sentences: larger batches take more memory and are no faster
 _WORTH_SHARING = 1000  # sentences: fewer are parsed before a second process has loaded the model
 _MAX_PROCESSES = 8  # each holds a model
@@ -28,23 +25,12 @@ _NO_SPACE_BEFORE = frozenset(", . ; : ! ? % ) ] } ' 's 're 've 'll 'd 'm n't".sp
 _NO_SPACE_AFTER = frozenset("( [ { $".split())
 
 
-def installed_model() -> str | None:
-    return next((model for model in MODELS if find_spec(model)), None)
-
-
-@cache
-def _load(model: str) -> Language:
-    import spacy
-
-    return spacy.load(model, exclude=["senter"])
-
-
 class SpacyParser:
     name = "spacy"
 
-    def __init__(self, model: str) -> None:
-        self._model = model
-        self.version = f"spacy {metadata.version('spacy')}, {model} {metadata.version(model)}, r{REVISION}"
+    def __init__(self) -> None:
+        self._model, release = spacy_model.best()
+        self.version = f"spacy {metadata.version('spacy')}, {self._model} {release}, r{REVISION}"
 
     def parse(self, texts: Sequence[str]) -> list[Parse]:
         """spaCy keeps to one core, so a large batch is shared among processes."""
@@ -62,7 +48,7 @@ class SpacyParser:
 
     @property
     def _pipeline(self) -> Language:
-        return _load(self._model)
+        return spacy_model.load(self._model)
 
     def _parse(self, sentences: list[Words]) -> list[Parse]:
         docs = self._pipeline.pipe(map(self._doc, sentences), batch_size=_BATCH)

@@ -3,8 +3,6 @@
 spaCy lets function words govern: a preposition its noun, "be" its predicate. UD has content words govern.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 
 _NOMINAL = frozenset({"NOUN", "PROPN", "PRON", "NUM", "DET", "SYM"})

@@ -1,12 +1,12 @@
 """Stanza's English models, which are trained on Universal Dependencies: the accurate choice."""
 
-from __future__ import annotations
-
 import os
 import re
-from collections.abc import Sequence
+import zipfile
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from importlib import metadata
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,7 @@ from relmark.knowledge.progress import log
 _PROCESSORS = ("pos", "lemma", "depparse", "ner")
 _INDEX_URL = "https://raw.githubusercontent.com/stanfordnlp/stanza-resources/main"
 _CONNECT_SECONDS = 3
+_HOW_TO_INSTALL = "Install relmark with its `stanza` extra, which caps torch, or use --parser spacy."
 _HOW_TO_DOWNLOAD = (
     """Run python -c "import stanza; stanza.download('en')" when online, or use --parser spacy."""
 )
@@ -56,16 +57,16 @@ def _model_files(folder: Path) -> dict[Path, str]:
                     *((need["model"], need["package"]) for need in needs),
                 ]:
                     files[folder / "en" / kind / f"{name}.pt"] = processor
-    except (OSError, ValueError, KeyError):
+    except OSError, ValueError, KeyError, TypeError, AttributeError:  # older releases had other layouts
         return {}
     return files if all(file.is_file() for file in files) else {}
 
 
-def installed_folder() -> Path | None:
+def _installed_folder() -> Path | None:
     return next((folder for folder in _folders() if _model_files(folder)), None)
 
 
-def download() -> Path:
+def _download() -> Path:
     """Fetch the English models, and say where they are."""
     import requests
 
@@ -84,13 +85,25 @@ def download() -> Path:
     return folder
 
 
+def _check_loadable(checkpoints: Iterable[Path]) -> None:
+    """From 2.16, torch loads its old format only as a pickle, which could run code."""
+    torch = metadata.version("torch")
+    refuses_old = [int(part) for part in torch.split(".")[:2]] >= [2, 16]
+    if refuses_old and not all(map(zipfile.is_zipfile, checkpoints)):
+        raise InputError(f"torch {torch} cannot load Stanza's models safely", hint=_HOW_TO_INSTALL)
+
+
 class StanzaParser:
     name = "stanza"
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self) -> None:
+        if not find_spec("stanza"):
+            raise InputError("Stanza is not installed", hint=_HOW_TO_INSTALL)
+        folder = _installed_folder() or _download()
         files = _model_files(folder)
         if not files:
             raise InputError("lacks some of Stanza's English models", Location(str(folder)), _HOW_TO_DOWNLOAD)
+        _check_loadable(files)
         self._folder = folder
         self._processors = [processor for processor in _PROCESSORS if processor in files.values()]
         models = digest([(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in sorted(files)])

@@ -1,7 +1,5 @@
 """Parses that were made beforehand, and kept in a CoNLL-U file."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cached_property

@@ -1,7 +1,6 @@
 """One tag set and one set of arcs for rules to see, whoever made the tree."""
 
 # ruff: noqa: SIM905  (a list of words reads best as words)
-from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 

@@ -1,7 +1,5 @@
 """Cutting a sentence into the words that a parser's model reads, and joining its trees again."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache

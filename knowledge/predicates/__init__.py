@@ -1,7 +1,5 @@
 """Everything that a rule can say about a candidate."""
 
-from __future__ import annotations
-
 import runpy
 import traceback
 from collections.abc import Iterable, Mapping

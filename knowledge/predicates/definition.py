@@ -1,7 +1,5 @@
 """What a predicate is, and how a typed Python function becomes one."""
 
-from __future__ import annotations
-
 import inspect
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Mapping

@@ -1,7 +1,5 @@
 """Records from any corpus, labels or gold file: recognise its format, then convert it row by row."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any

@@ -1,7 +1,5 @@
 """The types of entities: a table of entity and type, or the rdf:type triples of a knowledge base."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

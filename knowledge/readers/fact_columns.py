@@ -1,7 +1,5 @@
 """Which column of a knowledge base's table holds what: by its header or, without one, by its values."""
 
-from __future__ import annotations
-
 import re
 
 from relmark.engine.errors import InputError, Location

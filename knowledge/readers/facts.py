@@ -1,7 +1,5 @@
 """A knowledge base: triples from tables or N-Triples, and the names of their entities."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Rows of JSON, one at a time: from JSON lines, from one large document, or from values in memory."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator

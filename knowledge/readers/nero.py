@@ -1,7 +1,5 @@
 """NERO's rules: a JSON list of [relation, "SUBJ-type words OBJ-type"]."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """N-Triples and N-Quads, and short names for their IRIs."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator

@@ -1,7 +1,5 @@
 """The schema as a table that people edit, and as OpenNRE's rel2id.json."""
 
-from __future__ import annotations
-
 import csv
 import io
 import re

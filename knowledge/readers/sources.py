@@ -1,7 +1,5 @@
 """Where rows come from: files, folders, archives, pipes, and tables in memory."""
 
-from __future__ import annotations
-
 import bz2
 import gzip
 import io
@@ -11,6 +9,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from compression import zstd
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -34,6 +33,7 @@ _UNREADABLE = (
     OSError,
     EOFError,
     zlib.error,
+    zstd.ZstdError,
     lzma.LZMAError,
     zipfile.BadZipFile,
     NotImplementedError,
@@ -248,9 +248,7 @@ def _inflate(start: bytes, stored: IO[bytes]) -> Any:
     if start.startswith(b"\xfd7zXZ"):
         return lzma.open(stored)
     if start.startswith(b"\x28\xb5\x2f\xfd"):
-        import pyarrow as pa
-
-        return pa.CompressedInputStream(stored, "zstd")
+        return zstd.open(stored)
     return None
 
 

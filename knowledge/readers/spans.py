@@ -1,7 +1,5 @@
 """The one check of spans: offsets must fit the text and the name, and names without offsets are found."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from bisect import bisect_left, bisect_right

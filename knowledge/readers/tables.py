@@ -1,7 +1,5 @@
 """The one reader of tables, as people and spreadsheets save them."""
 
-from __future__ import annotations
-
 import csv
 import re
 from collections import Counter, deque

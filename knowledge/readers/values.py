@@ -1,13 +1,9 @@
 """Checks of single values in a row, with messages that name the field."""
 
-from __future__ import annotations
-
 import re
-from typing import Any, TypeVar
+from typing import Any
 
 from relmark.engine.errors import InputError
-
-T = TypeVar("T")
 
 _KINDS: dict[type, str] = {str: "text", list: "a list", dict: "an object"}
 _YES = ("true", "yes", "y", "1", "1.0", "t", "correct")
@@ -19,7 +15,7 @@ def shown(value: object) -> str:
     return text if len(text) <= 60 else text[:57] + "..."
 
 
-def typed(value: Any, kind: type[T], what: str) -> T:
+def typed[T](value: Any, kind: type[T], what: str) -> T:
     if isinstance(value, kind):
         return value
     if value is None:

@@ -1,7 +1,5 @@
 """Runs discovery from start to finish, and scores new text with what it found."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple

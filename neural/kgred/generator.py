@@ -1,7 +1,5 @@
 """Labels rule bodies by passing what is known along the rule graph (Eq. 1-12)."""
 
-from __future__ import annotations
-
 import numpy as np
 import torch
 from torch import Tensor, nn

@@ -1,7 +1,5 @@
 """The rule graph's entail and contradict edges, among rule bodies and among labels."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Scores how oddly a rule sits among other rules and among its own matches (Eq. 20-23)."""
 
-from __future__ import annotations
-
 import numpy as np
 import torch
 from torch.nn import functional

@@ -1,7 +1,5 @@
 """Soft matching: how much a sentence resembles each rule, by sentence-to-rule and rule-to-rule attention."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """What every run of the rounds shares, since no label has a say in it: sentences, bodies and their graph."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property

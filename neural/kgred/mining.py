@@ -1,7 +1,5 @@
 """Mines rule bodies: the longest common subsequences of sentences, near their mentions."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence

@@ -1,7 +1,5 @@
 """Chooses the rules most worth a person's check."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 
 import numpy as np

@@ -1,7 +1,5 @@
 """One round after another: generate, match, vote, and keep the rules on which both agree (Algorithm 1)."""
 
-from __future__ import annotations
-
 import numpy as np
 import torch
 from scipy import sparse

@@ -1,7 +1,5 @@
 """Running steps that make millions of small objects."""
 
-from __future__ import annotations
-
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,7 +1,5 @@
 """Labelling shards on a Ray cluster."""
 
-from __future__ import annotations
-
 import copy
 import logging
 import os
@@ -10,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import cached_property, lru_cache
-from typing import Any, TypeVar
+from typing import Any
 from unittest import mock
 
 import ray
@@ -18,9 +16,6 @@ import ray
 from relmark.bulk import collecting_rarely
 from relmark.engine.errors import InputError
 from relmark.labeler import Labeler
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _RETRIES = 5  # of a shard whose worker dies; a shard that kills them all is the shard's fault
 _AHEAD = 2  # shards in flight for each CPU of the cluster
@@ -65,7 +60,9 @@ class RayWorkers:
             replace(labeler, knowledge=knowledge, neural=_unloaded(labeler.neural), memos={})
         )
 
-    def map(self, step: Callable[[Labeler, Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    def map[Item, Result](
+        self, step: Callable[[Labeler, Item], Result], items: Iterable[Item]
+    ) -> Iterator[Result]:
         resources = ray.cluster_resources()
         cpus, gpus = max(1, int(resources.get("CPU", 1))), resources.get("GPU", 0)
         # Workers share the GPUs, since most of a shard's time is the parser's.
@@ -84,7 +81,7 @@ class RayWorkers:
             yield _result(pending.popleft())
 
 
-def _unloaded(holder: Item) -> Item:
+def _unloaded[Item](holder: Item) -> Item:
     """A copy without the models that it has loaded, which each worker loads for itself."""
     light = copy.copy(holder)
     for name in list(getattr(light, "__dict__", ())):

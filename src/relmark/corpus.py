@@ -1,7 +1,5 @@
 """A corpus, checked in full before any slow work and then read a shard at a time."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """A person's decisions on discovered rules: one JSON line each, on disk before the next question."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -29,7 +27,7 @@ def read_decisions(path: str | Path | None) -> dict[tuple[str, str], str | None]
                 )
                 if not all(isinstance(text, str) for text in (pattern, relation, answer or "")):
                     raise TypeError
-            except (KeyError, TypeError, ValueError):
+            except KeyError, TypeError, ValueError:
                 hint = "Each line has format, pattern, relation and answer."
                 raise InputError("this is not a review decision", where, hint) from None
             if version != FORMAT:

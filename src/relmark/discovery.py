@@ -1,7 +1,5 @@
 """Discovering rules, and writing them as a rule file."""
 
-from __future__ import annotations
-
 import math
 import re
 from dataclasses import dataclass, replace

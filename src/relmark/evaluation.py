@@ -1,7 +1,5 @@
 """Scoring labels against gold."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Set

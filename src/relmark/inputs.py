@@ -1,15 +1,13 @@
 """The inputs and settings of a job. Flags, `relmark.toml` and the manual all come from these fields."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 # A path, several paths, an Arrow table, a data frame, or a list of rows.
-Source: TypeAlias = Any
+type Source = Any
 
 # What a saved model fixes.
 MODEL_SETTINGS = ("rules", "relations", "encoder", "entailment_model", "fast")
@@ -34,7 +32,11 @@ class Inputs:
     decisions: str | Path | None = _setting(None, "path", "Review decisions on discovered rules.")
     format: str | None = _setting(None, str, "Format of the corpus, if not the one that its content shows.")
     skip_invalid: bool = _setting(False, bool, "Set bad rows aside in a file, and go on.")
-    parser: str = _setting("auto", ("auto", "stanza", "spacy", "none"), "Dependency parser.")
+    parser: str = _setting(
+        "auto",
+        ("auto", "spacy", "stanza", "none"),
+        "Dependency parser; auto is spaCy.",
+    )
     parses: str | Path | None = _setting(None, "path", "CoNLL-U file of stored parses, to use as the parser.")
     neural: bool = _setting(True, bool, "Add neural evidence and discovered rules.")
     fast: bool = _setting(False, bool, "Run fewer neural layers on fewer words, for very large corpora.")

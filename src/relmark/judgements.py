@@ -1,7 +1,5 @@
 """What people have said: verdicts on labels, and labelled examples."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 

@@ -1,7 +1,5 @@
 """Labelling one shard with a trained model. This is all that a worker runs."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field

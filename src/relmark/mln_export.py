@@ -4,8 +4,6 @@ They have no real-valued evidence, no list of open atoms and no quoted constants
 respelled, a label that nothing proposed is stated false, and a rule over scores becomes one rule a score.
 """
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator
@@ -159,7 +157,7 @@ def _evidence(problem: Problem, program: Program, spell: _Spelling) -> Iterator[
 
     def lines(name: str, table: pa.Table, sign: str = "") -> str:
         types = program.declarations[name].types
-        arguments = pc.binary_join_element_wise(*map(spell.column, types, table.columns), ", ")
+        arguments = pc.binary_join_element_wise(*map(spell.column, types, table.columns, strict=True), ", ")
         return "".join(pc.binary_join_element_wise(f"{sign}{name}(", arguments, ")\n", "").to_pylist())
 
     candidates, width = np.unique(problem.labels["cand"].to_numpy()), len(problem.relations)

@@ -1,7 +1,5 @@
 """A trained model, and its folder of plain files."""
 
-from __future__ import annotations
-
 import shutil
 import tempfile
 from collections.abc import Mapping
@@ -147,7 +145,7 @@ def _manifest(folder: Path) -> dict[str, Any]:
     try:
         manifest: dict[str, Any] = orjson.loads(read_text(folder / MANIFEST))
         version = manifest["format"]
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         raise InputError("this is not a model's manifest", where) from None
     if version != FORMAT:
         raise InputError(

@@ -1,7 +1,5 @@
 """The neural layer in stored form. torch is imported only when the cache lacks an answer."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path

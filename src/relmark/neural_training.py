@@ -1,7 +1,5 @@
 """Handing a job's supervision to the neural layer, and keeping what it learns."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from pathlib import Path
 

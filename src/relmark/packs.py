@@ -1,7 +1,5 @@
 """Where rule files are: the shipped packs by name, and the user's by path."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path

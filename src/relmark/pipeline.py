@@ -1,7 +1,5 @@
 """The two main jobs: train a model, and label a corpus."""
 
-from __future__ import annotations
-
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -66,7 +64,7 @@ class Labels:
 def _column(values: list[Any]) -> pa.Array:
     try:
         return pa.array(values)
-    except (pa.ArrowException, OverflowError):  # a field of mixed types, such as ids, becomes text
+    except pa.ArrowException, OverflowError:  # a field of mixed types, such as ids, becomes text
         return pa.array([v if v is None or isinstance(v, str) else orjson.dumps(v).decode() for v in values])
 
 

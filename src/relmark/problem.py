@@ -1,7 +1,5 @@
 """A shard as a Markov logic problem: the labels worth weighing, and the evidence for them."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property

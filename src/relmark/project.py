@@ -1,7 +1,5 @@
 """A project: a folder whose `relmark.toml` holds the inputs, so that commands need no flags."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

@@ -1,7 +1,5 @@
 """Tables to look things up in: what rules can say, and which words indicate a relation."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from relmark.engine.errors import InputError, suggest

@@ -1,7 +1,5 @@
 """Settling a job's schema from the user's file, the shipped ones, the knowledge base and the labels."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import fields, replace

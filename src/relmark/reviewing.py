@@ -1,7 +1,5 @@
 """A person's review of rules and labels: what to ask next, and keeping each answer."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path

@@ -1,7 +1,5 @@
 """A Markov logic program as the labeler reads it: what it asks of the text, and what it ties together."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace

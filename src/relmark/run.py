@@ -4,8 +4,6 @@ It lies in `.relmark/` beside the output, with the one before it, and is all tha
 `report` read. It is derived data: labelling again makes it anew.
 """
 
-from __future__ import annotations
-
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,7 +1,5 @@
 """Making a new project."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter
 from dataclasses import fields, replace

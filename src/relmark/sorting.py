@@ -1,7 +1,5 @@
 """Sorting more rows than memory holds."""
 
-from __future__ import annotations
-
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Labelling a corpus of any size, in the memory of one shard."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 

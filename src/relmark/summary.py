@@ -1,7 +1,5 @@
 """The account of a run: what became of every input row, and of every proposed label."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any

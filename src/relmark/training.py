@@ -1,7 +1,5 @@
 """Learning a model: first the neural layer, then the weights of all rules."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import NamedTuple
 

@@ -1,22 +1,19 @@
 """Where shards are labelled: in this process, or on a Ray cluster."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from importlib.util import find_spec
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from relmark.engine.errors import InputError
 from relmark.labeler import Labeler
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
 
 class Workers(Protocol):
-    def map(self, step: Callable[[Labeler, Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    def map[Item, Result](
+        self, step: Callable[[Labeler, Item], Result], items: Iterable[Item]
+    ) -> Iterator[Result]:
         """The results in the items' order, with only a few items taken ahead."""
 
 
@@ -24,7 +21,9 @@ class Workers(Protocol):
 class ThisProcess:
     labeler: Labeler
 
-    def map(self, step: Callable[[Labeler, Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    def map[Item, Result](
+        self, step: Callable[[Labeler, Item], Result], items: Iterable[Item]
+    ) -> Iterator[Result]:
         return (step(self.labeler, item) for item in items)
 
 

@@ -1,7 +1,5 @@
 """A job's inputs, each read once and only when something needs it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property

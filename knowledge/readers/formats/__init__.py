@@ -1,7 +1,5 @@
 """The formats of corpora and labels, one in each module. Each turns its rows into OpenNRE's shape."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any

@@ -1,7 +1,5 @@
 """CasRel's JSON: a sentence with a `triple_list` of [head, relation, tail], by name."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from relmark.engine.errors import InputError, Location

@@ -1,7 +1,5 @@
 """Tables with named columns: CSV, TSV, Parquet, data frames, and flat JSON rows."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """CoNLL-U: raw sentences that bring their own parses."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """CoType's JSON lines, also known from NYT24: a sentence with its relation mentions, by name."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from relmark.engine.errors import Location

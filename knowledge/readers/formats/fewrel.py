@@ -1,7 +1,5 @@
 """FewRel: one object from relation to examples, each mention as [name, id, lists of token numbers]."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 

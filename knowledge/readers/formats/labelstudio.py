@@ -1,7 +1,5 @@
 """Label Studio's full JSON export. What an annotation kept, added or removed becomes verdicts."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from relmark.engine.errors import InputError, Location

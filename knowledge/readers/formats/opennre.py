@@ -1,7 +1,5 @@
 """OpenNRE's JSON lines, which is also what relmark writes. Every other format ends up here."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 
@@ -57,7 +55,7 @@ def _exact(entity: Any, text: str, tokens: list[str] | None) -> Mention | None:
             plain = type(start) is type(end) is int and type(kind) is str
             if plain and "_" not in name and name == name.strip():
                 return tuple.__new__(Mention, (start, end, name, kind))
-    except (LookupError, TypeError, ValueError):
+    except LookupError, TypeError, ValueError:
         pass
     return None
 

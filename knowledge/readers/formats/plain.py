@@ -1,7 +1,5 @@
 """Plain text: a sentence or a paragraph on each line, or paragraphs that are wrapped to a width."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from itertools import pairwise

@@ -1,7 +1,5 @@
 """Riedel's NYT10: head id, tail id, head, tail, relation and sentence on one line, ending in ###END###."""
 
-from __future__ import annotations
-
 import re
 
 from relmark.engine.errors import InputError, Location

@@ -1,7 +1,5 @@
 """SemEval-2010 Task 8: a numbered sentence with <e1> and <e2> tags, then perhaps a label and a comment."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import Any

@@ -1,7 +1,5 @@
 """TACRED: tokens, offsets that include their end, and often Stanford's parse."""
 
-from __future__ import annotations
-
 from itertools import groupby
 from typing import Any
 

@@ -1,7 +1,5 @@
 """What the formats that list a sentence's triples by name have in common."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

@@ -1,7 +1,5 @@
 """WRENCH: one object from id to row, with numbered labels that a `label.json` beside it names."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from pathlib import Path

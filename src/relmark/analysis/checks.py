@@ -1,7 +1,5 @@
 """Every fault in a job's rules, schema and data, found in one pass."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial

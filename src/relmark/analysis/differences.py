@@ -1,7 +1,5 @@
 """What changed between two runs, and which rules changed it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

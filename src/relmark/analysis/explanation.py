@@ -1,7 +1,5 @@
 """Why a label was accepted, or why not."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Choosing the labels whose verdicts would teach the weights most."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

@@ -1,7 +1,5 @@
 """What each rule does: where it fires, whom it agrees with, and how often it is right."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Trying things out: a draft rule on the corpus, and the rules on a typed sentence."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """Labelling again whenever an input is saved."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Iterator
 from pathlib import Path

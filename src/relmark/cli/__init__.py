@@ -3,8 +3,6 @@
 Modules import what is heavy inside their functions, so that `--help` stays instant.
 """
 
-from __future__ import annotations
-
 from importlib import import_module
 from pkgutil import iter_modules
 from typing import Any

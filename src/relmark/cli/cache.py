@@ -1,7 +1,5 @@
 """`relmark cache`."""
 
-from __future__ import annotations
-
 import click
 
 from relmark.cli.console import json_option, note, print_table

@@ -1,7 +1,5 @@
 """What commands print: tables or JSON on standard output, and everything else on standard error."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 

@@ -1,7 +1,5 @@
 """`relmark discover`."""
 
-from __future__ import annotations
-
 from dataclasses import asdict
 from itertools import groupby
 from pathlib import Path

@@ -1,7 +1,5 @@
 """`relmark evaluate`."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import click

@@ -1,7 +1,5 @@
 """`relmark export`: labels in the formats that other tools read."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import click

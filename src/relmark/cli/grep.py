@@ -1,7 +1,5 @@
 """`relmark grep`."""
 
-from __future__ import annotations
-
 from dataclasses import asdict
 
 import click

@@ -1,7 +1,5 @@
 """`relmark indicators`."""
 
-from __future__ import annotations
-
 import click
 
 import relmark

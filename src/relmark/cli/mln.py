@@ -1,7 +1,5 @@
 """`relmark mln`: the Markov logic engine on its own, on pracmln's and Alchemy's files."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any

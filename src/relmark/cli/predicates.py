@@ -1,7 +1,5 @@
 """`relmark predicates`."""
 
-from __future__ import annotations
-
 import click
 
 import relmark

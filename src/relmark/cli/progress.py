@@ -1,7 +1,5 @@
 """Showing the library's log on standard error: bars in a terminal, and plain lines elsewhere."""
 
-from __future__ import annotations
-
 import logging
 import sys
 import time

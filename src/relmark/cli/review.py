@@ -1,7 +1,5 @@
 """`relmark review`."""
 
-from __future__ import annotations
-
 import sys
 from contextlib import suppress
 from itertools import islice

@@ -1,7 +1,5 @@
 """`relmark train`."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import click

@@ -1,7 +1,5 @@
 """How sentences, explanations and differences look in a terminal."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import asdict
 from itertools import pairwise

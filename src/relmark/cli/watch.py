@@ -1,7 +1,5 @@
 """`relmark watch`."""
 
-from __future__ import annotations
-
 import time
 from contextlib import suppress
 from dataclasses import asdict

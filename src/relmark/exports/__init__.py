@@ -1,7 +1,5 @@
 """Labels in the formats that other tools read. Each module here writes one."""
 
-from __future__ import annotations
-
 import os
 from importlib import import_module
 from pathlib import Path

@@ -1,7 +1,5 @@
 """One label a row, for a spreadsheet. An output named .tsv gets tabs."""
 
-from __future__ import annotations
-
 from typing import IO
 
 from relmark.exports.flat import flat_rows, write_delimited

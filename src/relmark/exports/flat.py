@@ -1,7 +1,5 @@
 """Labels as the rows of a flat table, for CSV and Parquet."""
 
-from __future__ import annotations
-
 import csv
 import io
 from collections.abc import Iterable, Iterator

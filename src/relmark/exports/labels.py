@@ -1,7 +1,5 @@
 """What every export starts from: labelled candidates, one at a time."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import groupby

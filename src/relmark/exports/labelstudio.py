@@ -1,7 +1,5 @@
 """Label Studio's tasks, one for each candidate, with the labels as predictions and a labelling interface."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import IO, Any
 from xml.sax.saxutils import quoteattr

@@ -1,7 +1,5 @@
 """OpenNRE's training data, with the rel2id.json that it needs."""
 
-from __future__ import annotations
-
 import json
 from pathlib import Path
 from typing import IO, Any
@@ -42,7 +40,7 @@ def _numbers_so_far(path: Path) -> dict[str, int]:
     """Splits exported to one folder share a rel2id.json, so numbers that it has given never change."""
     try:
         numbers = json.loads(read_text(path)) if path.exists() else {}
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         numbers = None
     if not isinstance(numbers, dict) or not all(type(number) is int for number in numbers.values()):
         raise InputError(

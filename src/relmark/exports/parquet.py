@@ -1,7 +1,5 @@
 """One label a row, with typed columns."""
 
-from __future__ import annotations
-
 from itertools import islice
 from typing import IO
 

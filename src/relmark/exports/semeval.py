@@ -1,7 +1,5 @@
 """The answer file of SemEval-2010 Task 8's scorer: an id and one relation on each line."""
 
-from __future__ import annotations
-
 from typing import IO
 
 from relmark.exports.labels import Job

@@ -1,7 +1,5 @@
 """TACRED's JSON: tokens, and offsets that include their end."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_left, bisect_right
 from itertools import pairwise

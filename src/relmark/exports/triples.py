@@ -1,7 +1,5 @@
 """The facts that the labels state, each with the sentences that support it."""
 
-from __future__ import annotations
-
 from typing import IO, Any
 
 from relmark.exports.flat import write_delimited

@@ -1,7 +1,5 @@
 """A run's report: one HTML page that needs no network, and whose size does not follow the run's."""
 
-from __future__ import annotations
-
 import base64
 import hashlib
 from pathlib import Path

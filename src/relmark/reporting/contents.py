@@ -1,7 +1,5 @@
 """What the report says of rules and examples, gathered in one pass over a run."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter, defaultdict
 from itertools import pairwise

@@ -1,7 +1,5 @@
 """The report's plots, as points in the unit square that the page's template draws."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 import numpy as np

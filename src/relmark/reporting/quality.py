@@ -1,7 +1,5 @@
 """How good a run's probabilities are, where something says what is true."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

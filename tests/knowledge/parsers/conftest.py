@@ -7,8 +7,8 @@ import pytest
 
 
 @pytest.fixture
-def stanza_site(tmp_path, monkeypatch):
-    """An empty local stand-in for Stanza's download site, on a machine that has no Stanza model."""
+def site(tmp_path, monkeypatch):
+    """An empty local stand-in for the parsers' download sites, on a machine that has fetched no model."""
     requests = []
 
     class Handler(SimpleHTTPRequestHandler):
@@ -23,11 +23,13 @@ def stanza_site(tmp_path, monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=folder)) as server:
         url = f"http://127.0.0.1:{server.server_port}"
         for name, value in {
+            "RELMARK_SPACY_URL": url,
             "STANZA_RESOURCES_URL": url,
             "STANZA_MODEL_URL": url + "/{lang}/{filename}",
             "STANZA_RESOURCES_VERSION": "test",
             "STANZA_RESOURCES_DIR": tmp_path / "models",
             "XDG_CACHE_HOME": tmp_path / "cache",
+            "XDG_DATA_HOME": tmp_path / "data",
             "HOME": tmp_path,
             "no_proxy": "127.0.0.1",
         }.items():

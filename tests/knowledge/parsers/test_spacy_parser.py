@@ -3,9 +3,8 @@ from pathlib import Path
 import pytest
 
 from relmark.knowledge.parsers import choose_parser
-from relmark.knowledge.parsers.spacy_parser import installed_model
 
-pytestmark = pytest.mark.skipif(not installed_model(), reason="spaCy has no English model")
+pytestmark = pytest.mark.usefixtures("needs_spacy")
 
 
 @pytest.fixture(scope="module")

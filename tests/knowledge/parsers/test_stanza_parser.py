@@ -12,9 +12,12 @@ from pathlib import Path
 import platformdirs
 import pytest
 
+from relmark import InputError
 from relmark.knowledge.cache import digest
 from relmark.knowledge.parsers import choose_parser
 from relmark.knowledge.parsers.conllu import format_conllu, read_conllu
+
+pytest.importorskip("stanza", reason="`make test-stanza` runs these, with the `stanza` extra")
 
 PARSES = Path(__file__).parents[3] / "example" / "parses.conllu"
 SENTENCES = list(read_conllu(PARSES.read_text("utf-8").split("\n"), "example"))[:12]
@@ -70,12 +73,12 @@ def models():
     return folder
 
 
-def test_installed_models_parse_with_no_network_call(models, stanza_site):
-    shutil.copytree(models, stanza_site.models)
-    parser = choose_parser("auto")
+def test_installed_models_parse_with_no_network_call(models, site):
+    shutil.copytree(models, site.models)
+    parser = choose_parser("stanza")
     parses = parser.parse(TEXTS)
     assert parser.name == "stanza"
-    assert stanza_site.requests == []
+    assert site.requests == []
 
     for column in ("starts", "ends", "lemmas", "tags", "heads", "arcs", "entities"):
         same = [
@@ -89,13 +92,31 @@ def test_installed_models_parse_with_no_network_call(models, stanza_site):
     assert [(len(each.heads), each.heads.count(-1)) for each in awkward] == [(0, 0), (8, 1), (401, 1)]
 
 
-def test_missing_models_are_downloaded(models, stanza_site):
-    shutil.copytree(models, stanza_site.folder, dirs_exist_ok=True)
-    shutil.copy(models / "resources.json", stanza_site.folder / "resources_test.json")
-    stanza_site.models.mkdir()
-    shutil.copy(models / "resources.json", stanza_site.models)  # all that an interrupted download left
+def test_missing_models_are_downloaded(models, site):
+    shutil.copytree(models, site.folder, dirs_exist_ok=True)
+    shutil.copy(models / "resources.json", site.folder / "resources_test.json")
+    site.models.mkdir()
+    shutil.copy(models / "resources.json", site.models)  # all that an interrupted download left
 
     # Stanza reads its addresses when it is imported, so this needs a process of its own.
-    script = "from relmark.knowledge.parsers import choose_parser; print(choose_parser('auto').name)"
+    script = "from relmark.knowledge.parsers import choose_parser; print(choose_parser('stanza').name)"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "stanza"
-    assert "/en/depparse/tiny.pt" in stanza_site.requests
+    assert "/en/depparse/tiny.pt" in site.requests
+
+
+def test_a_torch_that_refuses_the_checkpoints_gives_the_remedy(models, site, monkeypatch):
+    shutil.copytree(models, site.models)
+    version = metadata.version
+    monkeypatch.setattr(metadata, "version", lambda name: "2.16.0" if name == "torch" else version(name))
+    with pytest.raises(InputError, match=r"(?s)torch 2\.16\.0 cannot load.*`stanza` extra"):
+        choose_parser("stanza")
+
+
+@pytest.mark.parametrize(
+    "english", [{"packages": {"default": {"pos": ["combined"]}}, "pos": {}}, {"packages": []}]
+)
+def test_the_index_of_an_older_release_is_no_crash(site, english):
+    site.models.mkdir()
+    (site.models / "resources.json").write_text(json.dumps({"en": english}))
+    with pytest.raises(InputError, match="cannot be downloaded"):
+        choose_parser("stanza")
