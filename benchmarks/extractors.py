@@ -9,7 +9,7 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from relmark import Inputs
-from relmark.workspace import Workspace
+from relmark.live import Workspace
 
 FEATURES = [
     "HeadType",

@@ -26,15 +26,15 @@ import orjson
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from relmark.decisions import read_decisions
 from relmark.engine.errors import InputError
-from relmark.engine.files import read_text
+from relmark.engine.files.disk import read_text
 from relmark.exports import FORMATS, export
-from relmark.knowledge import readers
+from relmark.job.decisions import read_decisions
+from relmark.job.project import Project
+from relmark.knowledge import formats as readers
 from relmark.knowledge.parsers.stored import StoredParser
-from relmark.knowledge.patterns import PatternIndex
-from relmark.knowledge.records import Candidate, Mention
-from relmark.project import Project
+from relmark.knowledge.text.patterns import PatternIndex
+from relmark.knowledge.text.records import Candidate, Mention
 
 HANG_SECONDS = 5
 TEXT = "Zoë Voss founded Kelp Labs ."

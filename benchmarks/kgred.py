@@ -9,9 +9,9 @@ from harness import arguments, print_table, read_rows, score
 from tasks import Tasks, trainer
 
 import relmark
-from relmark.discovery import Discovery
+from relmark.authoring.discovery import Discovery
+from relmark.job.packs import DEFAULT
 from relmark.neural import NeuralSettings, SimulatedReviewer
-from relmark.packs import DEFAULT
 
 KGRED_ALONE = NeuralSettings(classifier=False, entailment=False)
 ABLATIONS = {

@@ -10,10 +10,10 @@ from tasks import Tasks, trainer
 
 import relmark
 from relmark.knowledge.cache import Cache
-from relmark.knowledge.candidates import candidates_of
+from relmark.knowledge.entities.documents import candidates_of
+from relmark.labelling.neural_source import proposals
 from relmark.neural import NeuralSettings
-from relmark.neural.hypotheses import fill, hypotheses
-from relmark.neural_evidence import proposals
+from relmark.neural.pretrained.hypotheses import fill, hypotheses
 from relmark.pipeline import labeler_for, open_workspace
 
 BATCH = 32

@@ -9,10 +9,10 @@ from collections import Counter
 from itertools import combinations
 from pathlib import Path
 
-from relmark.engine.files import read_text
-from relmark.knowledge.parse import Parse
+from relmark.engine.files.disk import read_text
 from relmark.knowledge.parsers import choose_parser
 from relmark.knowledge.parsers.conllu import read_conllu
+from relmark.knowledge.text.parse import Parse
 
 Step = tuple[int, str]  # the offset of a word, and the arc to its head
 LENGTHS = ("1", "2", "3", "4 or more")

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import orjson
 
-from relmark.knowledge.readers import read_facts, read_records
+from relmark.knowledge.formats import read_facts, read_records
 
 TEXT = "Years after the storm , Ada Voss , who had left the coast as a child , founded Kelp Labs in a shed ."
 

@@ -7,7 +7,7 @@ from unittest import mock
 from harness import arguments, print_table, relmark_command, timed
 
 import relmark
-from relmark.knowledge import candidates
+from relmark.knowledge.entities import documents as candidates
 
 
 def share_of_parsing(corpus, kb, folder):

@@ -9,10 +9,10 @@ from harness import read_rows, score
 
 import relmark
 from relmark.knowledge.schema import NULL_LABELS
-from relmark.neural_training import learn_neural
 from relmark.pipeline import Trained, open_workspace
 from relmark.reporting.quality import calibration_error
-from relmark.training import Training
+from relmark.training.layer import learn_neural
+from relmark.training.weights import Training
 
 
 @dataclass

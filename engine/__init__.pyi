@@ -1,18 +1,18 @@
-from .convergence import Convergence
-from .database import Database
-from .db_file import atom_texts, database_text, parse_database, read_database, write_database
 from .errors import InputError, InputErrors, Location
-from .explanation import COMPETITION, coupled_effects
-from .formula_parser import parse_formula
-from .ground_rules import GroundRules
-from .grounding import ground
-from .inference import Marginals, infer
-from .learning import DEFAULT_SPREAD, complete_predicates, fit, learn, learned_program
-from .mln_file import parse_program, read_program
-from .network import Network
-from .program import Declaration, Program, Rule
-from .queries import bindings, implied
-from .syntax import (
+from .files.db import atom_texts, database_text, parse_database, read_database, write_database
+from .files.mln import parse_program, read_program
+from .grounding.ground_rules import GroundRules
+from .grounding.grounder import ground
+from .grounding.network import Network
+from .grounding.queries import bindings, implied
+from .inference.effects import COMPETITION, coupled_effects
+from .inference.marginals import Marginals, infer
+from .inference.sampling.convergence import Convergence
+from .learning.fitting import DEFAULT_SPREAD, complete_predicates, fit, learn, learned_program
+from .logic.database import Database
+from .logic.formula_parser import parse_formula
+from .logic.program import Declaration, Program, Rule
+from .logic.syntax import (
     And,
     Atom,
     Constant,

@@ -1,8 +1,8 @@
-from .facts import Facts as Facts
+from .kgred.simulated import SimulatedReviewer as SimulatedReviewer
 from .layer import NeuralLayer as NeuralLayer
+from .scores import Facts as Facts
 from .settings import PREDICATES as PREDICATES
 from .settings import NeuralSettings as NeuralSettings
-from .simulated import SimulatedReviewer as SimulatedReviewer
 from .values import Decision as Decision
 from .values import DiscoveredRule as DiscoveredRule
 from .values import Edge as Edge

@@ -13,19 +13,19 @@ from numpy.typing import NDArray
 from relmark.engine.errors import InputError
 from relmark.knowledge.cache import Cache
 from relmark.knowledge.progress import report
-from relmark.knowledge.records import Candidate
 from relmark.knowledge.schema import Schema
-from relmark.neural import facts as tables
-from relmark.neural.classifier import SpanClassifier
-from relmark.neural.facts import Facts, Pairs
+from relmark.knowledge.text.records import Candidate
+from relmark.neural import scores as tables
+from relmark.neural.arrays import Floats, Ints
+from relmark.neural.fitting import HeldOut, Training
 from relmark.neural.kgred.discovery import Discovery
-from relmark.neural.reader import Reader
-from relmark.neural.ridge import Floats, Ints
+from relmark.neural.pretrained.both import Pretrained
+from relmark.neural.scores import Facts, Pairs
 from relmark.neural.settings import NeuralSettings
 from relmark.neural.storage import flatten, rebuild
-from relmark.neural.training import HeldOut, Training
+from relmark.neural.student.classifier import SpanClassifier
+from relmark.neural.student.verifier import Verifier
 from relmark.neural.values import DiscoveredRule, Edge, Findings, Question, Reviewer, Supervision
-from relmark.neural.verifier import Verifier
 
 FORMAT = 1
 _ROWS_AT_ONCE = 4096
@@ -65,7 +65,7 @@ class NeuralLayer:
         other rows, which learning weights has no use for.
         """
         layer = cls(settings, schema)
-        training = Training(candidates, supervision, layer._reader, cache, seed)
+        training = Training(candidates, supervision, layer._pretrained, cache, seed)
         if settings.discovery and (proposals is None or training.given):
             layer.discovery, layer.findings = training.discovery(reviewer)
         if settings.classifier and (proposals is None or supervision.examples):
@@ -111,8 +111,8 @@ class NeuralLayer:
         return layer
 
     @cached_property
-    def _reader(self) -> Reader:
-        return Reader(self.settings, self.schema)
+    def _pretrained(self) -> Pretrained:
+        return Pretrained(self.settings, self.schema)
 
     def _facts(
         self,
@@ -154,7 +154,7 @@ class NeuralLayer:
         """For each predicate, its labels and their scores for every candidate."""
         scores, places = {}, np.arange(len(batch))
         if self.classifier or self.discovery:
-            encodings = self._reader.encoder.encode(batch, cache)
+            encodings = self._pretrained.encoder.encode(batch, cache)
         if self.classifier:
             scores["Classifier"] = self.classifier.labels, self.classifier.logits(encodings, places)
         if found := self.discovery:
@@ -177,7 +177,7 @@ class NeuralLayer:
             else:
                 yield predicate, tables.plausible(values, labels, exclusive)
         if first := scores.get("Classifier") or scores.get("Matcher"):
-            odds = self._reader.second_opinion(batch, *first, cache)
+            odds = self._pretrained.second_opinion(batch, *first, cache)
             if self.settings.entailment:
                 yield "Entails", tables.table(tables.chosen(odds != 0, first[0]), odds[odds != 0])
 
@@ -195,9 +195,9 @@ class NeuralLayer:
                 values if predicate == "Discovered" else tables.log_odds(values, bool(self.schema.exclusive))
             )
             yield predicate, tables.of_proposals(odds, labels, pairs)
-        judged = self._reader.proposed(batch, pairs, cache)
+        judged = self._pretrained.proposed(batch, pairs, cache)
         if self.settings.entailment:
             yield "Entails", tables.table(pairs, judged.entails)
         if self.verifier:
-            odds = self.verifier.log_odds(self._reader.claims(batch, pairs, judged, cache))
+            odds = self.verifier.log_odds(self._pretrained.claims(batch, pairs, judged, cache))
             yield "Verifier", tables.table(pairs, np.where(np.isnan(held_out), odds, held_out))

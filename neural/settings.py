@@ -68,4 +68,4 @@ class NeuralSettings:
 
     def full_size(self) -> NeuralSettings:
         """The default settings, with the same models."""
-        return NeuralSettings(self.encoder, self.entailment_model, self.precision, entailment=self.entailment)
+        return NeuralSettings(self.encoder, self.entailment_model, self.precision, entailment=self.reader)

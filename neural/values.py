@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from relmark.knowledge.records import Candidate
+from relmark.knowledge.text.records import Candidate
 from relmark.neural.storage import rebuild
 
 Decisions = Mapping[tuple[str, str], str | None]

@@ -6,7 +6,7 @@ from relmark.knowledge.lexicon.expansion import expand
 from relmark.knowledge.lexicon.morphology import forms, readings
 from relmark.knowledge.lexicon.seeds import GENERAL, seeds
 from relmark.knowledge.schema import Relation
-from relmark.knowledge.text import fold
+from relmark.knowledge.text.folding import fold
 
 __all__ = ["Indicator", "forms", "indicators"]
 

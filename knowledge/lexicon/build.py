@@ -13,7 +13,7 @@ from typing import Any
 
 import click
 
-from relmark.engine.files import atomic
+from relmark.engine.files.disk import atomic
 from relmark.knowledge.lexicon.table import FORMAT, PATH
 
 _ONE_WORD = re.compile(r"[a-z]+(?:-[a-z]+)?")

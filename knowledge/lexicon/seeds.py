@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from relmark.knowledge.lexicon import table
 from relmark.knowledge.lexicon.morphology import DETERMINERS, FUNCTION_WORDS, PREPOSITIONS, readings
 from relmark.knowledge.schema import Relation
-from relmark.knowledge.text import fold
+from relmark.knowledge.text.folding import fold
 
 # Words that describe any relation, or stand in any sentence.
 GENERAL = frozenset(

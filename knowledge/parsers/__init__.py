@@ -11,10 +11,10 @@ import orjson
 
 from relmark.engine.errors import InputError, suggest
 from relmark.knowledge.cache import Cache
-from relmark.knowledge.parse import Parse
 from relmark.knowledge.parsers import spacy_parser, stanza_parser
 from relmark.knowledge.parsers.stored import StoredParser
 from relmark.knowledge.progress import report
+from relmark.knowledge.text.parse import Parse
 
 CHOICES = ("auto", "spacy", "stanza", "none")
 _BATCH = 1024  # sentences: what an interrupted run loses, and one step of the progress bar

@@ -6,9 +6,9 @@ from itertools import groupby
 from typing import NamedTuple
 
 from relmark.engine.errors import InputError, Location
-from relmark.knowledge.parse import Parse
 from relmark.knowledge.parsers.universal import from_columns, unfolded
-from relmark.knowledge.text import unescape
+from relmark.knowledge.text.folding import unescape
+from relmark.knowledge.text.parse import Parse
 
 _ID = re.compile(r"([0-9]{1,9})(?:([-.])([0-9]{1,9}))?")
 _HEAD = re.compile(r"[0-9]{1,9}|_")

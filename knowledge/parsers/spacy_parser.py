@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from importlib import metadata
 from typing import TYPE_CHECKING
 
-from relmark.knowledge.parse import Parse
 from relmark.knowledge.parsers import spacy_model
 from relmark.knowledge.parsers.spacy_scheme import to_universal
 from relmark.knowledge.parsers.universal import REVISION, from_columns
 from relmark.knowledge.parsers.words import Words, parse_in_pieces
+from relmark.knowledge.text.parse import Parse
 
 if TYPE_CHECKING:
     from spacy.language import Language

@@ -15,10 +15,10 @@ import platformdirs
 
 from relmark.engine.errors import InputError, Location
 from relmark.knowledge.cache import digest
-from relmark.knowledge.parse import Parse
 from relmark.knowledge.parsers.universal import REVISION, from_columns
 from relmark.knowledge.parsers.words import Words, parse_in_pieces
 from relmark.knowledge.progress import log
+from relmark.knowledge.text.parse import Parse
 
 _PROCESSORS = ("pos", "lemma", "depparse", "ner")
 _INDEX_URL = "https://raw.githubusercontent.com/stanfordnlp/stanza-resources/main"

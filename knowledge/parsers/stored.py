@@ -6,11 +6,11 @@ from functools import cached_property
 from pathlib import Path
 
 from relmark.engine.errors import InputError, InputErrors, Location
-from relmark.engine.files import read_text
+from relmark.engine.files.disk import read_text
 from relmark.knowledge.cache import digest
-from relmark.knowledge.parse import Parse
 from relmark.knowledge.parsers.conllu import read_conllu
 from relmark.knowledge.parsers.universal import REVISION
+from relmark.knowledge.text.parse import Parse
 
 _MAX_REPORTED = 5
 

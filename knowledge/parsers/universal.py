@@ -4,7 +4,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from relmark.knowledge.parse import Parse
+from relmark.knowledge.text.parse import Parse
 
 # Raise this with any change, here or in the lexicon, to what a text is parsed to: cached parses depend on it.
 REVISION = 3

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from relmark.knowledge.lexicon.morphology import FUNCTION_WORDS, readings
 from relmark.knowledge.lexicon.table import is_name
-from relmark.knowledge.parse import Parse
-from relmark.knowledge.parsers.sentences import ABBREVIATIONS, CAPITALISED
-from relmark.knowledge.text import unescape
+from relmark.knowledge.text.folding import unescape
+from relmark.knowledge.text.parse import Parse
+from relmark.knowledge.text.sentences import ABBREVIATIONS, CAPITALISED
 
 # Stanza's memory grows with the square of a sentence's length, and real sentences are shorter than this.
 MAX_PIECE_WORDS = 200

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NewType, get_args, get_origin, get_type_h
 from relmark.engine.errors import InputError, Location
 
 if TYPE_CHECKING:
-    from relmark.knowledge.context import Context
+    from relmark.knowledge.predicates.context import Context
 
 Rel = NewType("Rel", str)
 Word = NewType("Word", str)

@@ -3,9 +3,9 @@
 from collections.abc import Container, Iterable
 from typing import cast
 
-from relmark.knowledge.context import Context
+from relmark.knowledge.predicates.context import Context
 from relmark.knowledge.predicates.definition import Rel, Type, predicate
-from relmark.knowledge.tree import words_of
+from relmark.knowledge.text.tree import words_of
 
 _NEAR = 3
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 from itertools import pairwise
 
-from relmark.knowledge.context import Context
-from relmark.knowledge.patterns import words
+from relmark.knowledge.predicates.context import Context
 from relmark.knowledge.predicates.definition import Size, predicate, size
+from relmark.knowledge.text.patterns import words
 
 _NEGATIONS = frozenset({"not", "n't", "never", "neither", "nor", "no"})
 _DENIALS = frozenset({"deny", "denies", "denied", "denying", "falsely", "wrongly", "mistakenly"})

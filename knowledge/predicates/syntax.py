@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from relmark.knowledge.context import Context
+from relmark.knowledge.predicates.context import Context
 from relmark.knowledge.predicates.definition import Arc, Arcs, Size, predicate, size
 
 _LONGEST_NAMED_PATH = 4  # longer paths hardly recur

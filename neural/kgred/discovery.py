@@ -7,18 +7,19 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from relmark.knowledge.patterns import PatternIndex
 from relmark.knowledge.progress import report
-from relmark.knowledge.records import Candidate
-from relmark.neural.encoder import Encodings
-from relmark.neural.examples import Examples
+from relmark.knowledge.text.patterns import PatternIndex
+from relmark.knowledge.text.records import Candidate
+from relmark.neural.arrays import Floats, Ints
 from relmark.neural.kgred.graph import ENTAIL
 from relmark.neural.kgred.matcher import Matcher
 from relmark.neural.kgred.material import Material
 from relmark.neural.kgred.review import questions
 from relmark.neural.kgred.rounds import UNKNOWN, Rounds
-from relmark.neural.ridge import Floats, Ints, Link
+from relmark.neural.pretrained.encoder import Encodings
 from relmark.neural.settings import NeuralSettings
+from relmark.neural.student.examples import Examples
+from relmark.neural.student.ridge import Link
 from relmark.neural.values import Decision, DiscoveredRule, Edge, Findings, Reviewer, Supervision
 
 _FOLDS, _FOLD_ROUNDS = 4, 2

@@ -5,8 +5,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from relmark.neural.arrays import Floats, Ints
 from relmark.neural.kgred.graph import CONTRADICT, ENTAIL, Links
-from relmark.neural.ridge import Floats, Ints
 from relmark.neural.settings import NeuralSettings
 
 _STEPS, _RATE = 12, 0.01

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from relmark.knowledge.cache import Cache
-from relmark.knowledge.patterns import HEAD, TAIL, words
 from relmark.knowledge.schema import Relation
-from relmark.neural.entailment import Entailment
-from relmark.neural.hypotheses import fill, hypotheses
-from relmark.neural.ridge import Floats, Ints
+from relmark.knowledge.text.patterns import HEAD, TAIL, words
+from relmark.neural.arrays import Floats, Ints
+from relmark.neural.pretrained.hypotheses import fill, hypotheses
+from relmark.neural.pretrained.reader import Reader
 from relmark.neural.values import Edge
 
 ENTAIL, CONTRADICT = 1, 2
@@ -40,7 +40,7 @@ class Links(NamedTuple):
         ]
 
 
-def link(sentences: Sequence[str], vectors: Floats, entailment: Entailment, cache: Cache) -> Links:
+def link(sentences: Sequence[str], vectors: Floats, reader: Reader, cache: Cache) -> Links:
     """Asks about nearest neighbours only. An empty sentence has no edges."""
     units = vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9)
     likeness = units @ units.T
@@ -54,7 +54,7 @@ def link(sentences: Sequence[str], vectors: Floats, entailment: Entailment, cach
         if sentences[node] and sentences[int(other)] and texts[node] != texts[other]
     ]
     pairs = [(sentences[int(nodes[node, place])], sentences[node]) for node, place in asked]
-    judged = entailment.judge(pairs, cache, "Linking rules")
+    judged = reader.judge(pairs, cache, "Linking rules")
     for edge, entails, contradicts in zip(asked, judged.entails, judged.contradicts, strict=True):
         kinds[edge] = ENTAIL if entails > _ENTAILS else CONTRADICT if contradicts > _CONTRADICTS else 0
     return Links(nodes, kinds)
@@ -67,11 +67,11 @@ def body_sentence(matches: Sequence[list[str]]) -> str:
     return " ".join(_NAMES.get(word, word) for word in min(stretches, key=len)[:40]) + "."
 
 
-def link_labels(relations: Sequence[Relation | None], entailment: Entailment, cache: Cache) -> Links:
+def link_labels(relations: Sequence[Relation | None], reader: Reader, cache: Cache) -> Links:
     """Labels are near if their statements share rare words. The null label, None, has no statement."""
     sentences = [
         fill(hypotheses(relation)[0], *_NAMES.values()) if relation else "" for relation in relations
     ]
     vocabulary = sorted({word for sentence in sentences for word in words(sentence)})
     holds = np.array([np.isin(vocabulary, words(sentence)) for sentence in sentences], float)
-    return link(sentences, holds / holds.sum(0), entailment, cache)
+    return link(sentences, holds / holds.sum(0), reader, cache)

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from relmark.neural.ridge import Floats, Ints
+from relmark.neural.arrays import Floats, Ints
 
 _WIDTH, _STEPS, _BATCH, _RATE = 64, 40, 128, 0.05
 _DROPOUT, _TEMPERATURE = 0.3, 0.1

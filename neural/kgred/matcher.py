@@ -9,9 +9,10 @@ from scipy import linalg
 from torch import Tensor
 from torch.nn import functional
 
-from relmark.neural.encoder import Encodings
-from relmark.neural.network import POOLS
-from relmark.neural.ridge import Floats, Ints, Scaler
+from relmark.neural.arrays import Floats, Ints
+from relmark.neural.pretrained.encoder import Encodings
+from relmark.neural.student.network import POOLS
+from relmark.neural.student.ridge import Scaler
 
 _PART_OF_ROLE = (0, 1, 2, 2, 2, 2, 2, 2)  # head, tail, context
 _PRIOR_OF_ROLE = (1.0, 1.0, 1.0, 1.0, 0.1, 0.1, 0.01, 0.1)  # attention starts on the words between

@@ -8,14 +8,15 @@ import numpy as np
 from scipy import sparse
 
 from relmark.knowledge.cache import Cache
-from relmark.knowledge.patterns import PatternIndex, mark
-from relmark.knowledge.records import Candidate
-from relmark.neural.encoder import Encodings
+from relmark.knowledge.text.patterns import PatternIndex, mark
+from relmark.knowledge.text.records import Candidate
+from relmark.neural.arrays import Floats, Ints
 from relmark.neural.kgred import graph, inconsistency, matcher
 from relmark.neural.kgred.mining import mine
-from relmark.neural.network import pooled
-from relmark.neural.reader import Reader
-from relmark.neural.ridge import Floats, Ints, Scaler
+from relmark.neural.pretrained.both import Pretrained
+from relmark.neural.pretrained.encoder import Encodings
+from relmark.neural.student.network import pooled
+from relmark.neural.student.ridge import Scaler
 
 _MOST_BODIES = 3000
 
@@ -42,11 +43,11 @@ class Material:
         encodings: Encodings,
         written: Iterable[str],
         labels: list[str],
-        reader: Reader,
+        pretrained: Pretrained,
         cache: Cache,
     ) -> Material:
         """`written` are patterns that a person reviewed, which join the mined ones."""
-        index, entailment, null_label = PatternIndex.of(candidates), reader.entailment, reader.schema.null
+        index, reader, null_label = PatternIndex.of(candidates), pretrained.reader, pretrained.schema.null
         found = {pattern: rows for pattern in written if len(rows := index.find(pattern))}
         found |= mine(candidates, index, _MOST_BODIES)
         bounds = np.cumsum([0, *map(len, found.values())])
@@ -60,10 +61,10 @@ class Material:
         bodies = matches @ sentences / matches.sum(1)[:, None]
         marked = [mark(candidate) for candidate in candidates]
         spoken = [graph.body_sentence([marked[row] for row in rows[:50]]) for rows in found.values()]
-        links = graph.link(spoken, bodies, entailment, cache)
+        links = graph.link(spoken, bodies, reader, cache)
         null = labels.index(null_label) if null_label in labels else None
-        relations = [None if label == null_label else reader.relation(label) for label in labels]
-        label_links = graph.link_labels(relations, entailment, cache)
+        relations = [None if label == null_label else pretrained.relation(label) for label in labels]
+        label_links = graph.link_labels(relations, reader, cache)
         return cls(
             encodings, scaler, sentences, list(found), matches, bodies, links, labels, null, label_links
         )

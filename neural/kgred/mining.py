@@ -7,9 +7,9 @@ from itertools import chain, pairwise
 
 from rapidfuzz.distance import LCSseq
 
-from relmark.knowledge.patterns import HEAD, TAIL, PatternIndex, escape, mark
-from relmark.knowledge.records import Candidate
-from relmark.neural.ridge import Ints
+from relmark.knowledge.text.patterns import HEAD, TAIL, PatternIndex, escape, mark
+from relmark.knowledge.text.records import Candidate
+from relmark.neural.arrays import Ints
 
 Body = tuple[tuple[str, int], ...]
 """Each word's stem, with the most words that may be skipped before it."""

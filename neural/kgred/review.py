@@ -5,10 +5,10 @@ from collections.abc import Collection
 import numpy as np
 from scipy import special
 
+from relmark.neural.arrays import Floats, Ints
 from relmark.neural.kgred import inconsistency
 from relmark.neural.kgred.graph import ENTAIL
 from relmark.neural.kgred.rounds import Rounds
-from relmark.neural.ridge import Floats, Ints
 from relmark.neural.values import Question
 
 _SHOWN = 6

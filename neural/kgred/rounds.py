@@ -4,11 +4,11 @@ import numpy as np
 import torch
 from scipy import sparse
 
+from relmark.neural.arrays import Floats, Ints
 from relmark.neural.kgred import matcher
 from relmark.neural.kgred.generator import generate
 from relmark.neural.kgred.graph import ENTAIL
 from relmark.neural.kgred.material import Material
-from relmark.neural.ridge import Floats, Ints
 from relmark.neural.settings import NeuralSettings
 
 UNKNOWN = -1

@@ -8,21 +8,21 @@ from typing import Any
 import orjson
 import pyarrow as pa
 
-from relmark.bulk import collecting_rarely
 from relmark.engine.errors import InputError, Location
-from relmark.engine.files import refuse_overwriting
-from relmark.evaluation import Scores
-from relmark.inputs import MODEL_SETTINGS, Inputs, readable
+from relmark.engine.files.disk import refuse_overwriting
+from relmark.job.bulk import collecting_rarely
+from relmark.job.inputs import MODEL_SETTINGS, Inputs, readable
+from relmark.job.rulebook import Rulebook, concluded_relation
 from relmark.knowledge.predicates import load_predicates
-from relmark.labeler import Labeler
-from relmark.model import MODEL_FILES, Model, refuse_replacing
+from relmark.labelling.labeler import Labeler
+from relmark.labelling.model import MODEL_FILES, Model, refuse_replacing
+from relmark.live import Workspace
 from relmark.neural.values import Findings
-from relmark.rulebook import Rulebook, concluded_relation
-from relmark.run import Run, record_file, writing
-from relmark.streaming import Stream
-from relmark.summary import Summary
-from relmark.training import HeldOut, Training
-from relmark.workspace import Workspace
+from relmark.runs.evaluation import Scores
+from relmark.runs.record import Run, record_file, writing
+from relmark.runs.summary import Summary
+from relmark.scale.streaming import Stream
+from relmark.training.weights import HeldOut, Training
 
 
 @dataclass(frozen=True)

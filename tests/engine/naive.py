@@ -24,7 +24,7 @@ from relmark.engine import (
     parse_database,
     parse_program,
 )
-from relmark.engine.checks import variable_types
+from relmark.engine.logic.checks import variable_types
 
 
 def network_of(rules, evidence, query, closed_world=(), **options):

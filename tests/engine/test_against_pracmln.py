@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from relmark.engine import InputError, free_variables, infer, learn, read_database, read_program
-from relmark.engine.sources import Source
+from relmark.engine.files.sources import Source
 
 from .naive import Worlds, random_problem
 

@@ -5,8 +5,8 @@ from types import SimpleNamespace
 import pytest
 
 from relmark.knowledge.cache import Cache
-from relmark.knowledge.records import Candidate, Mention
 from relmark.knowledge.schema import Relation, Schema
+from relmark.knowledge.text.records import Candidate, Mention
 from relmark.neural import NeuralSettings
 
 PEOPLE = ["Ada Moreno", "Tom Okafor", "Li Wei", "Sara Novak", "Ivan Petrov", "Maya Singh", "Paul Berg"]

@@ -11,18 +11,11 @@ import safetensors.numpy
 
 from relmark.engine.errors import InputError
 from relmark.knowledge.cache import Cache
-from relmark.knowledge.patterns import PatternIndex
 from relmark.knowledge.schema import Schema
-from relmark.neural import (
-    PREDICATES,
-    Findings,
-    NeuralLayer,
-    SimulatedReviewer,
-    Supervision,
-    models,
-    teaching,
-    tuning,
-)
+from relmark.knowledge.text.patterns import PatternIndex
+from relmark.neural import PREDICATES, Findings, NeuralLayer, SimulatedReviewer, Supervision
+from relmark.neural.pretrained import models
+from relmark.neural.student import teaching, tuning
 
 LABELLED = 27
 

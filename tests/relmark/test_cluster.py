@@ -11,7 +11,7 @@ import ray
 from ray.cluster_utils import Cluster
 
 import relmark
-from relmark.cluster import loopback_only
+from relmark.scale.cluster import loopback_only
 
 TIE = "0.5 SamePair(c, d) ^ Label(c, r) => Label(d, r)\n"
 

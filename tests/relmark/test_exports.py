@@ -12,7 +12,7 @@ from click.testing import CliRunner
 from relmark.cli import main
 from relmark.engine.errors import InputError
 from relmark.exports import FORMATS, export
-from relmark.knowledge.readers import read_facts, read_records
+from relmark.knowledge.formats import read_facts, read_records
 
 WORDS = [
     "Ada",

@@ -8,9 +8,9 @@ import pytest
 
 import relmark
 from relmark import InputError, Inputs
-from relmark.neural_evidence import NeuralEvidence
+from relmark.labelling.neural_source import NeuralEvidence
 from relmark.pipeline import open_workspace
-from relmark.training import Training
+from relmark.training.weights import Training
 
 STORED = Path(__file__).parent / "stored"
 

@@ -16,9 +16,9 @@ import pytest
 
 import relmark
 from relmark import InputError, Inputs
-from relmark.decisions import read_decisions
-from relmark.neural import models
-from relmark.neural.entailment import Entailment
+from relmark.job.decisions import read_decisions
+from relmark.neural.pretrained import models
+from relmark.neural.pretrained.reader import Entailment
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 SAID = {

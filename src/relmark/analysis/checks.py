@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 
 from relmark.engine.errors import InputError
-from relmark.engine.program import Rule
-from relmark.engine.syntax import Implies, Term, Variable, atoms, free_variables, map_terms
-from relmark.inputs import Inputs, given
-from relmark.judgements import Judgements
+from relmark.engine.logic.program import Rule
+from relmark.engine.logic.syntax import Implies, Term, Variable, atoms, free_variables, map_terms
+from relmark.job.inputs import Inputs, given
+from relmark.job.judgements import Judgements
+from relmark.job.packs import rule_files
+from relmark.job.rulebook import Rulebook, conjuncts, is_shipped, read_rules
+from relmark.labelling.problem import Problem
+from relmark.live import Workspace
 from relmark.neural.settings import PREDICATES as NEURAL
-from relmark.packs import rule_files
-from relmark.problem import Problem
-from relmark.rulebook import Rulebook, conjuncts, is_shipped, read_rules
-from relmark.workspace import Workspace
 
 
 @dataclass

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from relmark.knowledge.records import spans_of
-from relmark.run import Part, Run
+from relmark.knowledge.text.records import spans_of
+from relmark.runs.record import Part, Run
 
 _MOVED = 0.05  # a smaller change in probability is not worth a mention
 _NO_RULE = "(verdicts, rivals or proposals)"

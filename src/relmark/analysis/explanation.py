@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from relmark.engine.errors import InputError, suggest
-from relmark.knowledge.patterns import PatternIndex
-from relmark.knowledge.records import Candidate, Mention, spans_of
-from relmark.run import HARD, Part, Run
+from relmark.knowledge.text.patterns import PatternIndex
+from relmark.knowledge.text.records import Candidate, Mention, spans_of
+from relmark.runs.record import HARD, Part, Run
 
 RIVALS = "(rival relations)"
 _UNMET_SHOWN = 4

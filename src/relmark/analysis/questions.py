@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from relmark import engine
-from relmark.inputs import Inputs
-from relmark.knowledge.records import spans_of
+from relmark.job.inputs import Inputs
+from relmark.job.rulebook import LABEL
+from relmark.knowledge.text.records import spans_of
 from relmark.pipeline import labeler_for, open_workspace
-from relmark.rulebook import LABEL
-from relmark.training import Training
+from relmark.training.weights import Training
 
 _POOL = 2000  # labels to choose among, and judged ones to allow for: the work is cubic in this
 

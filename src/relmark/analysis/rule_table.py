@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from relmark.engine.program import Rule, template_variables
-from relmark.engine.syntax import atoms
-from relmark.inputs import Inputs
+from relmark.engine.logic.program import Rule, template_variables
+from relmark.engine.logic.syntax import atoms
+from relmark.job.inputs import Inputs
+from relmark.job.rulebook import KB_MATCHES, LABEL, is_shipped
+from relmark.labelling.problem import hard_pushes
 from relmark.pipeline import labeler_for, open_workspace
-from relmark.problem import hard_pushes
-from relmark.rulebook import KB_MATCHES, LABEL, is_shipped
-from relmark.training import Training
+from relmark.training.weights import Training
 
 _HEARD = 0.25  # a rule that moves the log-odds by less than this overlaps and conflicts with nothing
 

@@ -11,21 +11,21 @@ import numpy as np
 from relmark import engine
 from relmark.analysis.explanation import Explanation, check_relation, explanation
 from relmark.engine.errors import InputError
-from relmark.engine.program import Program, Rule
-from relmark.engine.syntax import Implies, Variable, atoms, quote
-from relmark.inputs import Inputs, given
-from relmark.judgements import Judgements
-from relmark.knowledge.readers import read_records
-from relmark.knowledge.records import spans_of
-from relmark.model import Model
+from relmark.engine.logic.program import Program, Rule
+from relmark.engine.logic.syntax import Implies, Variable, atoms, quote
+from relmark.job.inputs import Inputs, given
+from relmark.job.judgements import Judgements
+from relmark.job.rulebook import KB_MATCHES, LABEL, Rulebook, conjuncts, declarations
+from relmark.knowledge.formats import read_records
+from relmark.knowledge.text.records import spans_of
+from relmark.labelling.model import Model
+from relmark.labelling.problem import Problem
+from relmark.live import Workspace
 from relmark.neural.settings import PREDICATES as NEURAL
-from relmark.neural_training import learn_neural
 from relmark.pipeline import labeler_for, open_workspace, run_manifest
-from relmark.problem import Problem
-from relmark.rulebook import KB_MATCHES, LABEL, Rulebook, conjuncts, declarations
-from relmark.run import SHOWN
-from relmark.training import Training
-from relmark.workspace import Workspace
+from relmark.runs.record import SHOWN
+from relmark.training.layer import learn_neural
+from relmark.training.weights import Training
 
 _CALL = re.compile(r"(?<![\w\\])(?!HEAD|TAIL)[A-Z]\w*\(")
 

@@ -9,10 +9,10 @@ from typing import Any
 
 import click
 
-from relmark.bulk import collecting_rarely
 from relmark.cli.console import note
 from relmark.cli.progress import showing_progress
 from relmark.engine.errors import InputError
+from relmark.job.bulk import collecting_rarely
 
 _SHARED_MODULES = {"console", "mln_export", "options", "progress", "views"}
 

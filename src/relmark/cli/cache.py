@@ -5,7 +5,7 @@ import click
 from relmark.cli.console import json_option, note, print_table
 from relmark.cli.options import with_inputs
 from relmark.engine.errors import InputError, suggest
-from relmark.inputs import Inputs
+from relmark.job.inputs import Inputs
 
 
 @click.command()

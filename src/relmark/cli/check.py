@@ -8,7 +8,7 @@ import relmark
 from relmark.cli.console import json_option, plain, print_json
 from relmark.cli.options import with_inputs
 from relmark.engine.errors import InputError
-from relmark.inputs import Inputs
+from relmark.job.inputs import Inputs
 
 _SHOWN = 100
 

@@ -9,7 +9,7 @@ import click
 import relmark
 from relmark.cli.console import json_option, note, print_json, print_table
 from relmark.cli.options import PATH, with_inputs
-from relmark.inputs import Inputs
+from relmark.job.inputs import Inputs
 
 
 @click.command()

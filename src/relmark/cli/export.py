@@ -27,7 +27,7 @@ def command(labels: Path | None, format: str, out: Path, kb: tuple[Path, ...], n
     if kb and format != "triples":
         raise click.UsageError("--kb goes with --format triples.")
     if labels is None:
-        from relmark.project import Project
+        from relmark.job.project import Project
 
         project = Project.find()
         labels = project.out

@@ -8,7 +8,7 @@ import relmark
 from relmark.cli.console import json_option, plain, print_json, print_table
 from relmark.cli.options import with_inputs
 from relmark.cli.views import highlighted
-from relmark.inputs import Inputs
+from relmark.job.inputs import Inputs
 
 
 @click.command()

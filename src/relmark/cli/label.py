@@ -9,7 +9,7 @@ import relmark
 from relmark.cli.console import json_option, note, print_json
 from relmark.cli.options import PATH, default_output, model_option, with_inputs
 from relmark.cli.views import print_difference, print_summary
-from relmark.inputs import Inputs
+from relmark.job.inputs import Inputs
 
 
 @click.command()

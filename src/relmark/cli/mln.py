@@ -9,7 +9,7 @@ import click
 from relmark import engine
 from relmark.cli.console import json_option, note, plain, print_json
 from relmark.cli.mln_export import export
-from relmark.engine.files import refuse_overwriting, write_text
+from relmark.engine.files.disk import refuse_overwriting, write_text
 
 
 def _names(_: click.Context, option: click.Parameter, given: tuple[str, ...]) -> list[str]:
@@ -112,7 +112,7 @@ def learn(
     **how: Any,
 ) -> None:
     """Learn the weights of MODEL from the query atoms in EVIDENCE."""
-    from relmark.engine.sources import archive_or_file
+    from relmark.engine.files.sources import archive_or_file
 
     program = engine.read_program(model, grammar=grammar)
     refuse_overwriting(out, [*program.files, archive_or_file(evidence)])

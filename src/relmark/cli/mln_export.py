@@ -7,7 +7,7 @@ import click
 import relmark
 from relmark.cli.console import plain
 from relmark.cli.options import PATH, model_option, with_inputs
-from relmark.inputs import Inputs
+from relmark.job.inputs import Inputs
 
 
 @click.command("export")

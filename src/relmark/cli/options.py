@@ -10,8 +10,8 @@ import click
 from click.core import ParameterSource
 
 from relmark.engine.errors import InputError, Location
-from relmark.inputs import MODEL_SETTINGS, Inputs
-from relmark.project import Project
+from relmark.job.inputs import MODEL_SETTINGS, Inputs
+from relmark.job.project import Project
 
 Command = Callable[..., None]
 PATH = click.Path(path_type=Path)
@@ -69,7 +69,7 @@ def with_inputs(*only: str, corpus: bool = True, project: bool = True) -> Callab
 
 def labels_path(named: Path | None) -> Path:
     """The project's output or, if that was never written, the last one written in this folder."""
-    from relmark.run import latest_output, record_file
+    from relmark.runs.record import latest_output, record_file
 
     out = named or Project.find().out
     return out if named or record_file(out).exists() else latest_output(Path()) or out
@@ -77,7 +77,7 @@ def labels_path(named: Path | None) -> Path:
 
 def default_output() -> Path:
     """A file that the user did not name is replaced only if an earlier run wrote it."""
-    from relmark.run import record_file
+    from relmark.runs.record import record_file
 
     out = Project.find().out
     if out.exists() and not record_file(out).exists():

@@ -5,7 +5,7 @@ import click
 import relmark
 from relmark.cli.console import json_option, plain, print_table
 from relmark.cli.options import with_inputs
-from relmark.inputs import Inputs
+from relmark.job.inputs import Inputs
 
 
 @click.command()

@@ -15,8 +15,8 @@ from relmark.cli.options import PATH, labels_path, run_option
 @run_option
 def command(out: Path, gold: Path | None, labels: Path | None) -> None:
     """Write a run's report as one self-contained HTML page."""
-    from relmark.engine.files import refuse_overwriting
-    from relmark.project import Project
+    from relmark.engine.files.disk import refuse_overwriting
+    from relmark.job.project import Project
 
     refuse_overwriting(out, [labels_path(labels), *Project.find().inputs().files()])
     relmark.report(relmark.Run.of(labels_path(labels)), out, gold)

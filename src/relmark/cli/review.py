@@ -12,7 +12,7 @@ from relmark.cli.console import note, plain
 from relmark.cli.options import PATH, with_inputs
 from relmark.cli.views import highlighted
 from relmark.engine.errors import InputError
-from relmark.inputs import Inputs
+from relmark.job.inputs import Inputs
 
 _REFIT_AFTER = 10  # verdicts between two rounds of learning
 

@@ -8,7 +8,7 @@ import relmark
 from relmark.cli.console import json_option, note
 from relmark.cli.options import model_option, with_inputs
 from relmark.cli.views import print_explanations
-from relmark.inputs import Inputs
+from relmark.job.inputs import Inputs
 
 
 @click.command("try")

@@ -12,7 +12,7 @@ from relmark.cli.console import plain, print_json, print_table
 if TYPE_CHECKING:
     from relmark.analysis.differences import Difference
     from relmark.analysis.explanation import Explanation, LabelExplanation
-    from relmark.summary import Summary
+    from relmark.runs.summary import Summary
 
 _MARGIN = 200  # characters shown on each side of a mention
 _SLIGHT = 0.1

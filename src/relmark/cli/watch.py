@@ -12,7 +12,7 @@ from relmark.cli.console import json_option, note, print_json
 from relmark.cli.options import PATH, default_output, with_inputs
 from relmark.cli.views import print_difference, print_summary
 from relmark.engine.errors import InputError
-from relmark.inputs import Inputs
+from relmark.job.inputs import Inputs
 
 
 @click.command()

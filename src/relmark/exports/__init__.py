@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from relmark.engine.errors import InputError, Location, suggest
-from relmark.engine.files import atomic, refuse_overwriting, write_text
+from relmark.engine.files.disk import atomic, refuse_overwriting, write_text
 
 FORMATS = ("opennre", "tacred", "semeval", "csv", "parquet", "triples", "labelstudio")
 

@@ -10,7 +10,7 @@ from typing import IO, Any
 import orjson
 
 from relmark.exports.labels import Label, write_lines
-from relmark.knowledge.readers.tables import column_name, guard
+from relmark.knowledge.formats.tables import column_name, guard
 
 _PARTS = {"": str, "_start": int, "_end": int, "_type": str, "_id": str}
 _COLUMNS: dict[str, type] = {

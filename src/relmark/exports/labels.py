@@ -9,9 +9,9 @@ from typing import IO, Any, NamedTuple
 import orjson
 
 from relmark.engine.errors import InputError
-from relmark.knowledge.readers import read_records
-from relmark.knowledge.records import Mention, Record
+from relmark.knowledge.formats import read_records
 from relmark.knowledge.schema import NULL_LABELS
+from relmark.knowledge.text.records import Mention, Record
 
 
 class Label(NamedTuple):

@@ -5,7 +5,7 @@ from typing import IO, Any
 from xml.sax.saxutils import quoteattr
 
 from relmark.exports.labels import Job, Label, present, write_array
-from relmark.knowledge.readers.formats.labelstudio import PREDICTED
+from relmark.knowledge.formats.corpora.labelstudio import PREDICTED
 
 _INTERFACE = """\
 <View>

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import IO, Any
 
 from relmark.engine.errors import InputError, Location
-from relmark.engine.files import read_text
+from relmark.engine.files.disk import read_text
 from relmark.exports.labels import Job, Label, present, write_lines
-from relmark.knowledge.readers.spans import token_span
+from relmark.knowledge.formats.spans import token_span
 
 
 def write(job: Job, stream: IO[bytes]) -> None:

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import IO, Any
 
 from relmark.exports.labels import Job, Label, present, write_array
-from relmark.knowledge.readers.spans import token_starts
+from relmark.knowledge.formats.spans import token_starts
 
 _TOKEN = re.compile(r"-[LlRr][RrSsCc][Bb]-|['’]s\b|``|''|\w+(?:[-.&/\u0300-\u036f]+\w+)*[\u0300-\u036f]*|\S")
 

@@ -4,7 +4,7 @@ from typing import IO, Any
 
 from relmark.exports.flat import write_delimited
 from relmark.exports.labels import Job, present, write_lines
-from relmark.knowledge.readers import read_facts
+from relmark.knowledge.formats import read_facts
 
 _COLUMNS = ("head", "relation", "tail", "head_name", "tail_name", "new")
 
@@ -49,7 +49,7 @@ def _doubt(row: dict[str, Any]) -> float:
 
 
 def _mark_new(facts: list[dict[str, Any]], source: Any) -> None:
-    from relmark.knowledge.kb import KnowledgeBase
+    from relmark.knowledge.entities.kb import KnowledgeBase
 
     kb = KnowledgeBase(read_facts(source), types={})
     known = set(kb.facts.triples)

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import jinja2
 
-from relmark.engine.files import refuse_overwriting, write_text
-from relmark.inputs import Source, paths_in
+from relmark.engine.files.disk import refuse_overwriting, write_text
+from relmark.job.inputs import Source, paths_in
 from relmark.reporting.contents import Contents
 from relmark.reporting.plots import calibration, histogram, precision_recall
 from relmark.reporting.quality import quality_of
-from relmark.run import Run
+from relmark.runs.record import Run
 
 
 def report(run: Run, out: str | Path, gold: Source = None) -> Path:

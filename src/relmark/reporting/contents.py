@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from relmark.analysis.explanation import Explanation, explanation
-from relmark.run import Part, Run
+from relmark.runs.record import Part, Run
 
 EXAMPLES = 1500
 _LABELS_PER_EXAMPLE, _REASONS_PER_LABEL, _TEXT_MARGIN = 3, 10, 400

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from relmark.engine.errors import InputError
-from relmark.evaluation import Scores
-from relmark.inputs import Source, given, readable
-from relmark.judgements import Judgements
-from relmark.knowledge.readers import read_records
-from relmark.run import Run
+from relmark.job.inputs import Source, given, readable
+from relmark.job.judgements import Judgements
+from relmark.knowledge.formats import read_records
+from relmark.runs.evaluation import Scores
+from relmark.runs.record import Run
 
 BINS = 10
 

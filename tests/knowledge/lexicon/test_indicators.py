@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
+from relmark.knowledge.formats.schemas import read_schema
 from relmark.knowledge.lexicon import Indicator, indicators
 from relmark.knowledge.lexicon.seeds import seeds
-from relmark.knowledge.readers.schemas import read_schema
 from relmark.knowledge.schema import Relation
 
 NYT = read_schema(Path(__file__).parents[3] / "rules" / "nyt.tsv").relations

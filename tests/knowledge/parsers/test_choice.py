@@ -5,8 +5,8 @@ import pytest
 
 from relmark.engine.errors import InputError
 from relmark.knowledge.cache import Cache
-from relmark.knowledge.parse import Parse
 from relmark.knowledge.parsers import cached_parses, choose_parser, spacy_model, stanza_parser
+from relmark.knowledge.text.parse import Parse
 
 
 def test_the_default_is_spacy_and_never_nothing(site, monkeypatch):

@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from relmark.knowledge.parse import Parse
 from relmark.knowledge.parsers.words import MAX_PARSED_WORDS, MAX_PIECE_WORDS, parse_in_pieces, split_words
+from relmark.knowledge.text.parse import Parse
 
 
 @pytest.mark.parametrize(

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 import torch
 
-from relmark.neural.encoder import Encoder
 from relmark.neural.kgred import inconsistency, matcher
-from relmark.neural.network import pooled
-from relmark.neural.ridge import Scaler
+from relmark.neural.pretrained.encoder import Encoder
+from relmark.neural.student.network import pooled
+from relmark.neural.student.ridge import Scaler
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from relmark.knowledge.patterns import PatternIndex, mark
+from relmark.knowledge.text.patterns import PatternIndex, mark
 from relmark.neural.kgred.mining import as_pattern, common_body, mine, near_mentions
 
 

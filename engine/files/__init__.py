@@ -1,0 +1,1 @@
+"""pracmln's and Alchemy's files, and writing any file whole."""

@@ -1,0 +1,1 @@
+"""From a program and its evidence to a ground network, by joins over the facts that exist."""

@@ -1,0 +1,1 @@
+"""Probabilities and best worlds of a ground network."""

@@ -1,0 +1,1 @@
+"""Exact methods, each for components of one kind."""

@@ -1,0 +1,1 @@
+"""Gibbs sampling and MC-SAT, for components that no exact method takes."""

@@ -1,0 +1,1 @@
+"""From documents to candidates in three steps: recognise, link and pair."""

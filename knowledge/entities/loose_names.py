@@ -1,0 +1,105 @@
+"""Short and approximate names.
+
+They are looked for only among the entities that share a fact with an exactly named one. That keeps the
+cost of a sentence independent of the size of the knowledge base, and "Mr. Gates" from being every Gates.
+"""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+from rapidfuzz import fuzz, process
+
+from relmark.knowledge.text.names import HONORIFICS, OFFICES
+
+_GENERATIONS = frozenset({"jr", "sr", "ii", "iii", "iv"})
+_COMPANY_FORMS = frozenset(
+    {"inc", "corp", "corporation", "co", "company", "ltd", "llc", "plc", "gmbh", "group", "holdings"}
+)
+_FILLERS = _GENERATIONS | _COMPANY_FORMS | {"the", ",", "&"}
+_MIN_SIMILARITY = 90  # one slip in ten letters; below that "Austria" starts to pass for "Australia"
+_MIN_FUZZY_LENGTH = 8
+_BLOCK = 3  # near spellings share their first or last three letters
+_MAX_NAMESAKES = 500  # among more names than this, a loose one identifies nobody
+
+
+class LooseName(NamedTuple):
+    """`key` has no title. `core` also lacks middle initials, "Jr." and "Inc.", which writers drop at will.
+
+    `forms` are all that it is looked up under.
+    """
+
+    key: str
+    core: str
+    forms: tuple[str, ...]
+
+
+@lru_cache(maxsize=100_000)
+def loose_name(key: str) -> LooseName:
+    first, _, rest = key.partition(" ")
+    key = rest if rest and (first in HONORIFICS or first in OFFICES) else key
+    core = _core([part for part in key.split() if part not in _FILLERS])
+    return LooseName(key, core, (key, core, *_blocks(core)))
+
+
+def _core(parts: list[str]) -> str:
+    return " ".join(
+        parts if len(parts) < 3 else [parts[0], *(p for p in parts[1:-1] if len(p) > 1), parts[-1]]
+    )
+
+
+def _blocks(core: str) -> tuple[str, ...]:
+    return (core[:_BLOCK] + "*", "*" + core[-_BLOCK:]) if len(core) >= _MIN_FUZZY_LENGTH else ()
+
+
+class Circle:
+    """Entities, each given with a key, by the loose forms of their names."""
+
+    __slots__ = ("_index", "forms")
+
+    def __init__(self, members: Iterable[tuple[str, str]]) -> None:
+        self._index: dict[str, list[tuple[str, str, str]]] = {}
+        for entity, key in members:
+            words = key.split()
+            parts = [word for word in words if word not in _FILLERS]
+            core = _core(parts)
+            forms = [(core, "core"), *((block, "block") for block in _blocks(core))]
+            if len(parts) > 1:
+                forms.append((parts[-1], "surname"))
+            if len(parts) < len(words) and not _COMPANY_FORMS.isdisjoint(words):
+                forms.append((" ".join(parts), "abbreviation"))
+            if len(parts) > 2 and len(initials := [part[0] for part in parts if len(part) > 3]) > 2:
+                forms += [("".join(initials), "abbreviation"), (" ".join(initials), "abbreviation")]
+            for form, kind in forms:
+                self._index.setdefault(form, []).append((kind, entity, core))
+        self._index.pop("", None)
+        self.forms = self._index.keys()
+
+    def with_surname(self, name: LooseName) -> Iterable[str]:
+        return self._find(name.key, "surname")
+
+    def abbreviated_as(self, name: LooseName) -> Iterable[str]:
+        """A company's name without its legal form, or the initials of three words or more."""
+        return self._find(name.key, "abbreviation")
+
+    def spelt_like(self, name: LooseName) -> Iterable[str]:
+        if same := self._find(name.core, "core"):
+            return same
+        for block in _blocks(name.core):
+            cores = self._find(block, "block").values()
+            best = cores and process.extractOne(
+                name.core, cores, scorer=fuzz.ratio, score_cutoff=_MIN_SIMILARITY
+            )
+            # "Californian" is a derived word and "Precinct 12" another place: neither is a slip.
+            if best and not name.core.startswith(best[0]) and _digits(name.core) == _digits(best[0]):
+                return self._find(best[0], "core")
+        return ()
+
+    def _find(self, form: str, kind: str) -> dict[str, str]:
+        """The entities, with the core of each one's name."""
+        entries = self._index.get(form, ())
+        return {e: core for k, e, core in entries if k == kind} if len(entries) <= _MAX_NAMESAKES else {}
+
+
+def _digits(text: str) -> list[str]:
+    return [character for character in text if character.isdigit()]

@@ -1,0 +1,79 @@
+"""Records from any corpus, labels or gold file: recognise its format, then convert it row by row."""
+
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import Any
+
+from relmark.engine.errors import InputError, Location, suggest
+from relmark.knowledge.formats.corpora import (
+    Format,
+    casrel,
+    columns,
+    conllu,
+    cotype,
+    fewrel,
+    labelstudio,
+    opennre,
+    plain,
+    riedel,
+    semeval,
+    tacred,
+    wrench,
+)
+from relmark.knowledge.formats.json_rows import is_json, json_rows
+from relmark.knowledge.formats.sources import File, Frame, OnInvalid, Row, open_sources, reject
+from relmark.knowledge.text.records import Record
+
+# In the order in which they are tried: the most particular first.
+_MODULES = (fewrel, wrench, labelstudio, tacred, cotype, casrel, opennre, conllu, riedel, semeval, columns)
+FORMATS = {f.name: f for f in (*(module.FORMAT for module in _MODULES), plain.WRAPPED, plain.FORMAT)}
+
+_OTHER_NAMES = {"nyt10": "riedel", "nyt24": "cotype", "csv": "table", "tsv": "table", "parquet": "table"}
+_ROWS_SAMPLED = 20
+
+
+def read_records(
+    source: Any, *, format: str | None = None, on_invalid: OnInvalid | None = None
+) -> Iterator[Record]:
+    """Stream the records of a path, several paths, an Arrow table, a data frame or a list of rows.
+
+    The first bad row raises InputError, unless `on_invalid` is there to take it with its raw text. A fault
+    that spoils a whole file always raises.
+    """
+    named = _named(format) if format else None
+    for part in open_sources(source):
+        chosen, rows = _rows(part, named)
+        convert = chosen.convert
+        for place, row, raw in rows:
+            try:
+                if isinstance(row, InputError):
+                    raise row
+                records = convert(row, place)
+            except InputError as error:
+                reject(error, place, raw, on_invalid)
+            else:
+                yield from records
+
+
+def _named(name: str) -> Format:
+    key = name.lower().replace("-", "")
+    if (key := _OTHER_NAMES.get(key, key)) not in FORMATS:
+        raise InputError(f'there is no format "{name}"', hint=suggest(name, [*FORMATS, *_OTHER_NAMES]))
+    return FORMATS[key]
+
+
+def _rows(source: File | Frame, named: Format | None) -> tuple[Format, Iterator[Row]]:
+    choices = [named] if named else list(FORMATS.values())
+    if isinstance(source, File):
+        for choice in choices:
+            if choice.rows and (choice.knows_file(source) or (named and not choice.knows_row)):
+                return choice, choice.rows(source)
+        if named and named.rows and not is_json(source):
+            return named, named.rows(source)
+    if named and not named.knows_row:
+        raise InputError(f"a table cannot be read as {named.name}", Location(source.name))
+    rows = json_rows(source)
+    sample = list(islice(rows, _ROWS_SAMPLED))
+    objects = [row for _, row, _ in sample if isinstance(row, dict)]
+    known = (choice for choice in choices if choice.knows_row and any(map(choice.knows_row, objects)))
+    return named or next(known, columns.FORMAT), chain(sample, rows)

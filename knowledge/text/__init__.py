@@ -1,0 +1,1 @@
+"""Text as values: records, spans, sentences, parses, name keys and surface patterns."""

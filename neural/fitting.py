@@ -1,0 +1,166 @@
+"""Fits each part of the layer that the supervision allows, and scores the labelled rows out of fold."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from relmark.knowledge.cache import Cache
+from relmark.knowledge.text.patterns import PatternIndex
+from relmark.knowledge.text.records import Candidate
+from relmark.neural.arrays import Floats, Ints
+from relmark.neural.kgred.discovery import Discovery, Search
+from relmark.neural.kgred.material import Material
+from relmark.neural.pretrained.both import Pretrained
+from relmark.neural.pretrained.encoder import Encodings
+from relmark.neural.scores import Pairs
+from relmark.neural.student.classifier import SpanClassifier
+from relmark.neural.student.examples import (
+    MOST_ROWS,
+    Examples,
+    at_most,
+    entity_pairs,
+    given_labels,
+    matched_labels,
+)
+from relmark.neural.student.ridge import Link
+from relmark.neural.student.spreading import spread
+from relmark.neural.student.teaching import teach
+from relmark.neural.student.verifier import Verifier
+from relmark.neural.values import Decision, Findings, Reviewer, Supervision
+
+
+@dataclass
+class HeldOut:
+    """Scores from models that never saw the row: by predicate and row, and for each verdict."""
+
+    scores: dict[str, dict[int, Floats]] = field(default_factory=dict)
+    verdicts: dict[tuple[int, str], float] = field(default_factory=dict)
+
+
+class Training:
+    """Works on a sample of the corpus, `rows`; the examples' rows are places in that sample."""
+
+    def __init__(
+        self,
+        corpus: Sequence[Candidate],
+        supervision: Supervision,
+        pretrained: Pretrained,
+        cache: Cache,
+        seed: int,
+    ) -> None:
+        self.corpus, self.supervision, self.pretrained = corpus, supervision, pretrained
+        self.cache, self.seed = cache, seed
+        self.settings, self.schema = pretrained.settings, pretrained.schema
+        self.exclusive = bool(self.schema.exclusive)
+        self.held_out = HeldOut()
+        self.given = given_labels(supervision, self.schema)
+
+    def verifier(self) -> Verifier | None:
+        verdicts = sorted(set(self.supervision.verdicts))
+        verdicts = [verdicts[place] for place in at_most(MOST_ROWS, np.arange(len(verdicts)), self._random())]
+        correct = np.array([right for _, _, right in verdicts], float)
+        if len(np.unique(correct)) < 2:
+            return None
+        pairs = Pairs.of([(row, relation) for row, relation, _ in verdicts])
+        judged = self.pretrained.proposed(self.corpus, pairs, self.cache)
+        claims = self.pretrained.claims(self.corpus, pairs, judged, self.cache)
+        verifier, odds = Verifier.fit(claims, correct, self._groups[pairs.rows])
+        self.held_out.verdicts = dict(zip(pairs.listed(), odds.tolist(), strict=True))
+        return verifier
+
+    def discovery(self, reviewer: Reviewer | None) -> tuple[Discovery | None, Findings]:
+        """None if there is too little to learn from."""
+        examples = self._examples
+        if examples is None:
+            return None, Findings()
+        written = [pattern for pattern, _ in self.supervision.decisions]
+        material = Material.of(
+            self._sample, self._encodings, written, examples.labels, self.pretrained, self.cache
+        )
+        search = Search(
+            self._sample, self.rows, material, examples, self.supervision, self.settings, self._random()
+        )
+        found, findings = search.run(reviewer, self._index)
+        if examples.given.any():
+            literal, soft = search.held_out(self._groups[self.rows[examples.rows]])
+            link = Link.fit(soft[examples.given], examples.targets[examples.given], self.exclusive)
+            self._hold_out("Discovered", examples, literal)
+            self._hold_out("Matcher", examples, link.apply(soft))
+            found = replace(found, link=link)
+        return found, findings
+
+    def classifier(self, decisions: Sequence[Decision]) -> SpanClassifier | None:
+        """It also learns from the matches of the rules that a reviewer accepted."""
+        examples = self._examples
+        if examples is None:
+            return None
+        answers = [(pattern, answer) for (pattern, _), answer in self.supervision.decisions.items()]
+        answers += [(pattern, answer) for pattern, _, answer in decisions]
+        if accepted := [(pattern, answer) for pattern, answer in answers if answer]:
+            matched = matched_labels(
+                Supervision(seeds=accepted), PatternIndex.of(self._sample), self._random()
+            )
+            examples = examples.joined(matched, self.exclusive)
+        pretrained, sample, cache = self.pretrained, self._sample, self.cache
+        groups = self._groups[self.rows[examples.rows]]
+        classifier, logits = teach(sample, self._encodings, examples, groups, pretrained, cache, self.seed)
+        self._hold_out("Classifier", examples, logits)
+        return classifier
+
+    @cached_property
+    def rows(self) -> Ints:
+        known = np.array(list(self._labelled), np.int64)
+        others = np.setdiff1d(np.arange(len(self.corpus)), [*known, *self.given])
+        return np.union1d(known, at_most(self.settings.sample, others, self._random()))
+
+    @cached_property
+    def _labelled(self) -> dict[int, list[str]]:
+        """A person's labels come first, and the rules' matches fill what room is left."""
+        matched = matched_labels(self.supervision, self._index, self._random())
+        given = at_most(MOST_ROWS, np.array(sorted(self.given), np.int64), self._random())
+        others = at_most(
+            MOST_ROWS - len(given), np.setdiff1d(list(matched), list(self.given)), self._random()
+        )
+        return {row: matched[row] for row in others.tolist()} | {
+            row: self.given[row] for row in given.tolist()
+        }
+
+    @cached_property
+    def _examples(self) -> Examples | None:
+        if not self._labelled:
+            return None
+        place = {row: place for place, row in enumerate(self.rows.tolist())}
+        labelled = {place[row]: labels for row, labels in self._labelled.items()}
+        examples = Examples.of(labelled, {place[row] for row in self.given if row in place}, self.exclusive)
+        if not examples.given.any() or self.schema.null not in (None, *examples.labels):
+            examples = spread(
+                examples, self._sample, self._encodings, self.pretrained, self.cache, self._random()
+            )
+        return examples if len(examples.labels) > 1 else None
+
+    @cached_property
+    def _sample(self) -> list[Candidate]:
+        return [self.corpus[row] for row in self.rows]
+
+    @cached_property
+    def _encodings(self) -> Encodings:
+        return self.pretrained.encoder.encode(self._sample, self.cache)
+
+    @cached_property
+    def _index(self) -> PatternIndex:
+        return PatternIndex.of(self.corpus)
+
+    @cached_property
+    def _groups(self) -> Ints:
+        groups = self.supervision.groups
+        return entity_pairs(self.corpus) if groups is None else np.asarray(groups)
+
+    def _random(self) -> np.random.Generator:
+        """A fresh one for each step, so that switching one part off leaves the others as they were."""
+        return np.random.default_rng(self.seed)
+
+    def _hold_out(self, predicate: str, examples: Examples, scores: Floats) -> None:
+        rows = self.rows[examples.rows[examples.given]].tolist()
+        self.held_out.scores[predicate] = dict(zip(rows, scores[examples.given], strict=True))

@@ -1,0 +1,63 @@
+"""The two pretrained models, as the rest of the layer asks things of them."""
+
+import zlib
+from collections.abc import Sequence
+
+import numpy as np
+
+from relmark.knowledge.cache import Cache
+from relmark.knowledge.schema import Relation, Schema
+from relmark.knowledge.text.records import Candidate
+from relmark.neural import scores
+from relmark.neural.arrays import Floats
+from relmark.neural.pretrained.encoder import Encoder
+from relmark.neural.pretrained.reader import Reader, Readings
+from relmark.neural.scores import Pairs
+from relmark.neural.settings import NeuralSettings
+from relmark.neural.student.network import pooled
+from relmark.neural.student.verifier import Claims
+
+# Entailment is asked about a label only where its answer could change the outcome.
+_SURE, _UNLIKELY, _MOST_ASKED = 0.85, 0.05, 3
+_SECOND_OPINION = 0.4  # it counts for less beside a classifier than it does alone
+
+
+class Pretrained:
+    def __init__(self, settings: NeuralSettings, schema: Schema) -> None:
+        self.settings, self.schema = settings, schema
+        self.encoder = Encoder(settings.encoder, settings.frozen_depth, settings.context, settings.precision)
+        self.reader = Reader(settings.entailment_model, settings.precision)
+
+    def relation(self, name: str) -> Relation:
+        return self.schema.relations.get(name) or Relation(name)
+
+    def stated(self, candidates: Sequence[Candidate], pairs: Pairs, most: int, cache: Cache) -> Readings:
+        """Whether each sentence states its relation, by up to `most` hypotheses."""
+        claims = [(candidates[row], self.relation(name)) for row, name in pairs.listed()]
+        return self.reader.stated(claims, most, self.settings.context, cache)
+
+    def second_opinion(
+        self, candidates: Sequence[Candidate], labels: list[str], logits: Floats, cache: Cache
+    ) -> Floats:
+        """Candidates by labels: entailment's log-odds where `logits` leave doubt, and 0 elsewhere."""
+        odds, exclusive = np.zeros(logits.shape), bool(self.schema.exclusive)
+        if self.settings.entailment and self.settings.second_opinion:
+            chances = scores.probabilities(logits, exclusive)
+            surest = chances.max(1, keepdims=True) if exclusive else chances
+            asked = scores.among_best(chances, _MOST_ASKED) & (chances > _UNLIKELY) & (surest < _SURE)
+            asked &= [label != self.schema.null for label in labels]
+            odds[asked] = self.stated(candidates, scores.chosen(asked, labels), 1, cache).entails
+        return np.asarray(_SECOND_OPINION * odds.clip(-scores.LIMIT, scores.LIMIT))
+
+    def claims(self, candidates: Sequence[Candidate], pairs: Pairs, judged: Readings, cache: Cache) -> Claims:
+        """What the verifier knows of each label."""
+        encodings = self.encoder.encode([candidates[row] for row in pairs.rows], cache)
+        relations = np.array([zlib.crc32(name.encode()) for name in pairs.relations], np.int64)
+        return Claims(pooled(encodings, np.arange(len(encodings))), judged.vectors, judged.entails, relations)
+
+    def proposed(self, candidates: Sequence[Candidate], pairs: Pairs, cache: Cache) -> Readings:
+        """`stated` for proposals. With entailment off, every judgement is blank."""
+        if self.settings.entailment:
+            return self.stated(candidates, pairs, self.settings.hypotheses, cache)
+        blank = np.zeros(len(pairs.rows), np.float32)
+        return Readings(blank, blank, blank[:, None])

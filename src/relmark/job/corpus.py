@@ -1,0 +1,102 @@
+"""A corpus, checked in full before any slow work and then read a shard at a time."""
+
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+import orjson
+
+from relmark.engine.errors import InputError, InputErrors, Location
+from relmark.engine.files.disk import write_text
+from relmark.job.inputs import Source, readable
+from relmark.knowledge.formats import read_records
+from relmark.knowledge.progress import log, report
+from relmark.knowledge.schema import NULL_LABELS
+from relmark.knowledge.text.records import Record
+
+SAMPLE_SIZE = 20_000  # rows of the corpus that training looks at
+_FAULTS_SHOWN = 10
+
+
+@dataclass
+class BadRows:
+    """Rows that could not be read. Unless `skip` is set, they stop the run."""
+
+    skip: bool
+    rows: list[tuple[InputError, str]] = field(default_factory=list)
+
+    def add(self, error: InputError, row: str) -> None:
+        self.rows.append((error, row))
+
+    def check(self) -> None:
+        if self.rows and not self.skip:
+            count = f"{len(self.rows):,} bad row{'s' * (len(self.rows) > 1)}"
+            total = InputError(count, hint="Mend them, or set them aside with --skip-invalid.")
+            raise InputErrors([*(error for error, _ in self.rows[:_FAULTS_SHOWN]), total])
+
+    def write(self, path: Path) -> None:
+        def line(error: InputError, row: str) -> str:
+            where = error.location or Location("")
+            fault = {"file": where.file, "line": where.line, "reason": error.cause, "row": row}
+            return orjson.dumps(fault).decode() + "\n"
+
+        if self.rows:
+            write_text(path, "".join(line(*bad) for bad in self.rows))
+            log.warning("Bad rows set aside in %s: %d", path, len(self.rows))
+
+
+class Corpus:
+    """Memory holds one shard and a sample, whatever the size of the corpus."""
+
+    def __init__(self, source: Source, format: str | None, shard_size: int, bad: BadRows, seed: int) -> None:
+        self._source, self._format, self._shard_size = readable(source), format, shard_size
+        self.size = 0
+        self.all_parsed = True
+        self.distant = False
+        self.triples: dict[tuple[str, str, str], None] = {}
+        self._first_shard: list[Record] = []
+        sample: list[tuple[int, Record]] = []
+        rng, bad_before = random.Random(seed), len(bad.rows)
+        for record in read_records(self._source, format=format, on_invalid=bad.add):
+            self._note(record)
+            if self.size < shard_size:
+                self._first_shard.append(record)
+            if self.size < SAMPLE_SIZE:
+                sample.append((self.size, record))
+            elif (slot := int(rng.random() * (self.size + 1))) < SAMPLE_SIZE:
+                sample[slot] = (self.size, record)
+            self.size += 1
+            if self.size % 100_000 == 0:
+                report("Checking rows", self.size)
+        self.invalid = len(bad.rows) - bad_before
+        self.sample = [record for _, record in sorted(sample, key=lambda entry: entry[0])]
+        if not self.fits_one_shard:
+            self._first_shard = []
+
+    @property
+    def fits_one_shard(self) -> bool:
+        return self.size <= self._shard_size
+
+    def shards(self) -> Iterator[list[Record]]:
+        if self.fits_one_shard:
+            yield self._first_shard
+            return
+        records, read = read_records(self._source, format=self._format, on_invalid=lambda *_: None), 0
+        while shard := list(islice(records, self._shard_size)):
+            read += len(shard)
+            yield shard
+        if read != self.size:
+            raise InputError(
+                f"the corpus had {self.size:,} rows when it was checked, and {read:,} when it was labelled",
+                hint="A corpus larger than one shard is read twice: give a file that does not change.",
+            )
+
+    def _note(self, record: Record) -> None:
+        self.all_parsed &= record.parse is not None
+        if record.relations and record.head and record.tail and record.correct is not False:
+            self.distant |= record.distant
+            for relation in record.relations:
+                if relation not in NULL_LABELS:
+                    self.triples[record.head.name, relation, record.tail.name] = None

@@ -1,0 +1,1 @@
+"""A model, and labelling one shard with it."""

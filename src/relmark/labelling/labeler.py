@@ -1,0 +1,170 @@
+"""Labelling one shard with a trained model. This is all that a worker runs."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import orjson
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.special import expit, logit
+
+from relmark import engine
+from relmark.job.judgements import Judgements
+from relmark.job.rulebook import LABEL, Rulebook
+from relmark.knowledge.evidence.shard import Knowledge, Shard
+from relmark.knowledge.progress import log
+from relmark.knowledge.text.records import Record
+from relmark.labelling.neural_source import NeuralEvidence
+from relmark.labelling.problem import Problem, accept, hard_pushes
+from relmark.runs.record import Part
+from relmark.runs.summary import Summary
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`lines` are the output rows, each with the record and the place of its candidate."""
+
+    lines: pa.Table
+    part: Part
+    summary: Summary
+
+
+@dataclass(frozen=True)
+class Labeler:
+    knowledge: Knowledge
+    rulebook: Rulebook
+    neural: NeuralEvidence | None
+    judgements: Judgements
+    open_relations: Sequence[str]
+    all_pairs: bool
+    threshold: float
+    seed: int
+    memos: dict[str, Any] = field(default_factory=dict)
+    forced: Sequence[str] = ()  # relations to weigh even where nothing proposes them
+    frugal: bool = False  # whether to spare the neural models the labels that they cannot change
+
+    def find(self, records: Sequence[Record]) -> Shard:
+        return self.knowledge.shard(records, self.all_pairs)
+
+    def problem(self, shard: Shard) -> Problem:
+        scores = self.neural.scores(shard, self._undecided(shard, self.neural)) if self.neural else {}
+        return Problem(
+            shard, self._weighted, self.judgements, self.open_relations, scores, self.memos, self.forced
+        )
+
+    def decide(self, shard: Shard) -> Outcome:
+        problem = self.problem(shard)
+        labels, (settled, values) = problem.labels, problem.known
+        probability, contributions, names = self._weigh(problem)
+        probability[settled] = values
+        schema = self.knowledge.schema
+        accepted = accept(labels, probability, bool(schema.exclusive), self.threshold)
+        accepted[settled] = values
+        decided = pa.table(
+            {
+                **{name: labels[name] for name in labels.column_names},
+                "probability": probability,
+                "accepted": accepted,
+                "settled": np.isin(np.arange(len(labels)), settled),
+                "in_kb": np.isin(problem.codes, problem.in_kb),
+            }
+        )
+        real = problem.codes % max(1, len(problem.relations)) < len(schema.relations)  # not the null label
+        candidates = labels["cand"].to_numpy()
+        # Two mentions in raw text become a candidate only once something proposes a label for them.
+        shown = ~shard.table["found"].to_numpy()
+        shown[candidates[real]] = True
+        summary = Summary(
+            candidates=int(shown.sum()),
+            labelled=len(np.unique(candidates[accepted & real])),
+            proposed=self._tally(problem, real),
+            accepted=self._tally(problem, real & accepted),
+        )
+        lines = _lines(shard, decided, real, shown, schema.null or "NA", bool(schema.exclusive))
+        return Outcome(lines, Part.of(shard.table, shown, decided, contributions, names), summary)
+
+    @cached_property
+    def _weighted(self) -> Rulebook:
+        return self.rulebook.weighted()
+
+    def _undecided(self, shard: Shard, neural: NeuralEvidence) -> pa.Table | None:
+        """The proposed labels that neural scores, which are bounded, could still turn. None is all."""
+        knowledge, rulebook = self.knowledge, self._weighted
+        if (
+            not (self.frugal and knowledge.kb)
+            or self.open_relations
+            or knowledge.schema.exclusive
+            or rulebook.ties_labels
+        ):
+            return None
+        reach = rulebook.neural_reach(neural.predicates)
+        problem = Problem(shard, rulebook, Judgements())
+        probability = engine.infer(problem.ground()).probabilities(LABEL)
+        low, high = (expit(logit(self.threshold) + shift) for shift in (-reach, reach))
+        within = ~((probability < low) | (probability > high))
+        return problem.labels.filter(within & np.isin(problem.codes, problem.in_kb))
+
+    def _weigh(self, problem: Problem) -> tuple[NDArray[np.float64], sparse.csr_array, list[str]]:
+        """Each label's probability, and what each rule adds to its log-odds."""
+        network = problem.ground()
+        effects, _ = network.effects(LABEL)
+        contributions, names = effects @ sparse.diags_array(network.weights), list(network.rules.names)
+        if self._weighted.ties_labels and len(problem.known[0]):
+            network = problem.ground(settled=True)  # so that a verdict bears on the labels tied to it
+        marginals = engine.infer(network, seed=self.seed)
+        if not marginals.converged:
+            log.warning("Sampling did not converge: probabilities of tied labels are rough")
+        if self._weighted.ties_labels:
+            tied, tying = engine.coupled_effects(network, marginals, LABEL, competition=False)
+            contributions, names = sparse.hstack([contributions, tied]), names + list(tying)
+        elif len(network.hard_literals):
+            contributions += hard_pushes(network)
+        return marginals.probabilities(LABEL).copy(), sparse.csr_array(contributions), names
+
+    def _tally(self, problem: Problem, chosen: NDArray[np.bool_]) -> Counter[str]:
+        relations = self.knowledge.schema.relations
+        counts = np.bincount(problem.codes[chosen] % max(1, len(problem.relations)), minlength=len(relations))
+        return Counter(dict(zip(relations, counts.tolist(), strict=True)))
+
+
+def _lines(
+    shard: Shard,
+    labels: pa.Table,
+    real: NDArray[np.bool_],
+    shown: NDArray[np.bool_],
+    null: str,
+    exclusive: bool,
+) -> pa.Table:
+    """A line for each accepted label, likeliest first, or one with the null label and the chance of none."""
+    candidates, probability = labels["cand"].to_numpy(), labels["probability"].to_numpy()
+    if exclusive:
+        none = 1 - np.bincount(candidates[real], probability[real], len(shard))
+    else:
+        none = np.exp(np.bincount(candidates, np.log(np.maximum(1 - probability, 1e-300)), len(shard)))
+    accepted = np.flatnonzero(labels["accepted"].to_numpy() & real)
+    bare = np.setdiff1d(np.flatnonzero(shown), candidates[accepted])
+    relations = labels["rel"].combine_chunks()
+    names = [*relations.dictionary.to_pylist(), null]
+    rows = np.concatenate([candidates[accepted], bare])
+    which = np.concatenate([relations.indices.to_numpy()[accepted], np.full(len(bare), len(names) - 1)])
+    chance = np.concatenate([probability[accepted], none[bare]]).clip(0, 1).round(4)
+    order = np.lexsort((-chance, rows))
+    endings = pa.array(
+        [b',"relation":%s,"probability":' % orjson.dumps(name) for name in names], pa.large_binary()
+    )
+    pieces = (
+        pc.binary_slice(shard.table["row"].cast(pa.large_binary()).take(rows[order]), 0, -1),
+        endings.take(which[order]),
+        pa.array(_PROBABILITIES, pa.large_binary()).take((chance[order] * 10_000).round().astype(np.int64)),
+    )
+    line = pc.binary_join_element_wise(*pieces, pa.scalar(b"", pa.large_binary()))
+    return shard.table.select(["record", "place"]).take(rows[order]).append_column("line", line)
+
+
+_PROBABILITIES = [b"%r}\n" % (step / 10_000) for step in range(10_001)]

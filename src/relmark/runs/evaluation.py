@@ -1,0 +1,111 @@
+"""Scoring labels against gold."""
+
+import re
+from collections import Counter
+from collections.abc import Hashable, Iterable, Set
+from dataclasses import dataclass
+from typing import Any
+
+from relmark.engine.errors import InputError
+from relmark.job.inputs import Source, readable
+from relmark.job.judgements import Judgements
+from relmark.knowledge.entities.documents import candidate_key
+from relmark.knowledge.formats import read_records
+from relmark.knowledge.schema import NULL_LABELS
+
+_DIRECTION = re.compile(r"\(e[12],e[12]\)$")
+
+
+@dataclass(frozen=True)
+class Score:
+    """Precision, recall and F1 are in percent."""
+
+    hits: int
+    predicted: int
+    gold: int
+
+    @property
+    def precision(self) -> float:
+        return 100 * self.hits / max(self.predicted, 1)
+
+    @property
+    def recall(self) -> float:
+        return 100 * self.hits / max(self.gold, 1)
+
+    @property
+    def f1(self) -> float:
+        return 200 * self.hits / max(self.predicted + self.gold, 1)
+
+    def row(self) -> dict[str, Any]:
+        return {
+            name: getattr(self, name) for name in ("gold", "predicted", "hits", "precision", "recall", "f1")
+        }
+
+
+@dataclass(frozen=True)
+class Scores:
+    """The two directions of a relation such as Cause-Effect(e1,e2) share a row, as in SemEval's scorer.
+
+    `abstained` counts gold candidates that got no relation, and `missing` those not in the labels at all.
+    """
+
+    by_relation: dict[str, Score]
+    abstained: int = 0
+    missing: int = 0
+
+    @classmethod
+    def of(
+        cls, predicted: Set[tuple[Hashable, str]], gold: Set[tuple[Hashable, str]], **counts: int
+    ) -> Scores:
+        def tally(labels: Iterable[tuple[Hashable, str]]) -> Counter[str]:
+            return Counter(_DIRECTION.sub("", relation) for _, relation in labels)
+
+        hits, given, wanted = tally(predicted & gold), tally(predicted), tally(gold)
+        return cls({r: Score(hits[r], given[r], wanted[r]) for r in sorted(given | wanted)}, **counts)
+
+    @property
+    def micro(self) -> Score:
+        scores = self.by_relation.values()
+        return Score(
+            sum(s.hits for s in scores), sum(s.predicted for s in scores), sum(s.gold for s in scores)
+        )
+
+    @property
+    def macro_f1(self) -> float:
+        """The mean over the relations that have gold labels."""
+        scores = [score.f1 for score in self.by_relation.values() if score.gold]
+        return sum(scores) / max(len(scores), 1)
+
+    def rows(self) -> list[dict[str, Any]]:
+        rows = [{"relation": name, **score.row()} for name, score in self.by_relation.items()]
+        micro = {"relation": "micro", **self.micro.row()}
+        return [*rows, micro, dict.fromkeys(micro) | {"relation": "macro", "f1": self.macro_f1}]
+
+
+def evaluate(labels: Source, gold: Source) -> Scores:
+    """Candidates are paired by text and spans, or else by id. Against verdicts, only judged labels count."""
+    judgements = Judgements(read_records(readable(gold)))
+    by_id = {j.record.id: key for key, j in judgements.by_key.items() if j.record.id is not None}
+    found: dict[int, set[str]] = {}
+    for record in read_records(readable(labels)):
+        if record.head and record.tail:
+            key = candidate_key(record.text, record.head, record.tail)
+            key = key if key in judgements.by_key or record.id is None else by_id.get(record.id, key)
+            if key in judgements.by_key:
+                found.setdefault(key, set()).update(set(record.relations) - set(NULL_LABELS))
+    if not found:
+        raise InputError(
+            "the labels and the gold have no candidate in common", hint="Are both of one corpus?"
+        )
+    judged = judgements.by_key
+    return Scores.of(
+        {
+            (key, r)
+            for key, given in found.items()
+            for r in given
+            if judged[key].complete or r in judged[key].values
+        },
+        {(key, relation) for key, judgement in judged.items() for relation in judgement.true},
+        abstained=sum(not given for given in found.values()),
+        missing=len(judged) - len(found),
+    )

@@ -1,0 +1,116 @@
+"""Labelling shards on a Ray cluster."""
+
+import copy
+import logging
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import cached_property, lru_cache
+from typing import Any
+from unittest import mock
+
+import ray
+
+from relmark.engine.errors import InputError
+from relmark.job.bulk import collecting_rarely
+from relmark.labelling.labeler import Labeler
+
+_RETRIES = 5  # of a shard whose worker dies; a shard that kills them all is the shard's fault
+_AHEAD = 2  # shards in flight for each CPU of the cluster
+
+
+@contextmanager
+def loopback_only() -> Iterator[None]:
+    """A cluster started in this block listens on loopback alone, and calls nobody.
+
+    Ray has no setting for either. By default it binds the machine's public address, and its API server,
+    which relmark does not use, queries cloud metadata services even with usage statistics off.
+    """
+    quiet = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
+    with (
+        mock.patch.dict(os.environ, quiet),
+        mock.patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
+        mock.patch("ray._private.node.Node.start_api_server"),
+    ):
+        yield
+
+
+@contextmanager
+def cluster(labeler: Labeler, address: str) -> Iterator[RayWorkers]:
+    """Connect, unless the program has already. Only the address `local` starts a cluster."""
+    with ExitStack() as stack:
+        if not ray.is_initialized():
+            local: dict[str, Any] = {"include_dashboard": False} if address == "local" else {}
+            if local:
+                stack.enter_context(loopback_only())
+            try:
+                ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **local)
+            except (ConnectionError, ValueError) as error:
+                raise InputError(f"no Ray cluster answers at {address}: {error}") from None
+            stack.callback(ray.shutdown)
+        yield RayWorkers(labeler)
+
+
+class RayWorkers:
+    def __init__(self, labeler: Labeler) -> None:
+        knowledge = replace(labeler.knowledge, parser=_unloaded(labeler.knowledge.parser))
+        self._labeler = ray.put(
+            replace(labeler, knowledge=knowledge, neural=_unloaded(labeler.neural), memos={})
+        )
+
+    def map[Item, Result](
+        self, step: Callable[[Labeler, Item], Result], items: Iterable[Item]
+    ) -> Iterator[Result]:
+        resources = ray.cluster_resources()
+        cpus, gpus = max(1, int(resources.get("CPU", 1))), resources.get("GPU", 0)
+        # Workers share the GPUs, since most of a shard's time is the parser's.
+        task = ray.remote(
+            num_cpus=1,
+            num_gpus=min(1, max(gpus / cpus, 0.25)) * bool(gpus),
+            max_retries=_RETRIES,
+            max_calls=0,
+        )(_run)
+        pending: deque[Any] = deque()
+        for item in items:
+            pending.append(task.remote(step, [self._labeler], item))
+            if len(pending) >= _AHEAD * cpus:
+                yield _result(pending.popleft())
+        while pending:
+            yield _result(pending.popleft())
+
+
+def _unloaded[Item](holder: Item) -> Item:
+    """A copy without the models that it has loaded, which each worker loads for itself."""
+    light = copy.copy(holder)
+    for name in list(getattr(light, "__dict__", ())):
+        if isinstance(getattr(type(light), name, None), cached_property):
+            del vars(light)[name]
+    return light
+
+
+@collecting_rarely()
+def _run(step: Callable[[Labeler, Any], Any], labeler: list[Any], item: Any) -> Any:
+    try:
+        return step(_loaded(labeler[0]), item)
+    except InputError as error:
+        return error
+
+
+@lru_cache(maxsize=1)
+def _loaded(reference: Any) -> Labeler:
+    """Once for each worker process, so that the indexes and models last from shard to shard."""
+    labeler: Labeler = ray.get(reference)
+    return labeler
+
+
+def _result(reference: Any) -> Any:
+    try:
+        result = ray.get(reference)
+    except (ray.exceptions.WorkerCrashedError, ray.exceptions.OutOfMemoryError) as error:
+        hint = "Workers may be short of memory: try a smaller --shard-size."
+        raise InputError(f"a shard's workers kept dying: {error}", hint=hint) from None
+    if isinstance(result, InputError):
+        raise result
+    return result

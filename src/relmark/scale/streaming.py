@@ -1,0 +1,126 @@
+"""Labelling a corpus of any size, in the memory of one shard."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from relmark.engine.errors import InputError
+from relmark.knowledge.cache import digest
+from relmark.knowledge.evidence.shard import Shard
+from relmark.knowledge.progress import report
+from relmark.knowledge.tables import to_bytes
+from relmark.knowledge.text.records import Record
+from relmark.labelling.labeler import Labeler, Outcome
+from relmark.live import Workspace
+from relmark.runs.record import RunWriter
+from relmark.runs.summary import Summary
+from relmark.scale.sorting import DiskSort
+from relmark.scale.workers import Workers, workers_for
+
+
+class _Read(NamedTuple):
+    """How a shard's records fared."""
+
+    rows: int
+    refused: list[tuple[InputError, str]]
+
+    @classmethod
+    def of(cls, shard: Shard, records: Sequence[Record]) -> _Read:
+        hint = "Split it into sentences, or leave it out."
+        refused = [(InputError(why, records[n].location, hint), records[n].text) for n, why in shard.crowded]
+        return cls(len(records), refused)
+
+
+class Stream:
+    """Feeds shards to the labeler and their outcomes to the writer, and keeps the account."""
+
+    def __init__(self, workspace: Workspace, labeler: Labeler, writer: RunWriter) -> None:
+        self._workspace, self._labeler, self._writer = workspace, labeler, writer
+        self._corpus = corpus = workspace.corpus
+        self._summary = Summary(rows=corpus.size + corpus.invalid, invalid=corpus.invalid)
+        self._rows_read = 0
+
+    def label(self) -> Summary:
+        workspace, corpus, scope = self._workspace, self._corpus, self._labeler.rulebook.scope
+        if scope == "corpus" or (corpus.fits_one_shard and not workspace.inputs.ray):
+            shard = workspace.whole()
+            self._note(_Read.of(shard, [record for part in corpus.shards() for record in part]))
+            self._write(self._keep(self._labeler.decide(shard)))
+        else:
+            with workers_for(self._labeler, workspace.inputs.ray) as workers:
+                if scope == "pair":
+                    self._label_by_pair(workers)
+                else:
+                    for read, outcome in workers.map(_label_records, corpus.shards()):
+                        self._note(read)
+                        self._write(self._keep(outcome))
+        self._summary.empty = self._summary.rows - self._summary.invalid - self._summary.used
+        return self._summary
+
+    def _label_by_pair(self, workers: Workers) -> None:
+        """Sort the candidates so that each pair's fall in one shard, then sort the lines back."""
+        size, folder = self._workspace.inputs.shard_size, self._workspace.inputs.cache_folder
+        with DiskSort(folder, ["pair", "place"]) as candidates, DiskSort(folder, ["place", "rank"]) as lines:
+            for read, table in workers.map(_find_candidates, self._corpus.shards()):
+                for column, before in (("record", self._rows_read), ("place", candidates.size)):
+                    moved = pc.add(table[column], before)
+                    table = table.set_column(table.column_names.index(column), column, moved)
+                candidates.add(table)
+                self._note(read)
+            done = 0
+            for outcome in workers.map(_label_candidates, _cut(candidates.sorted(size), "pair")):
+                lines.add(self._keep(outcome).append_column("rank", pa.array(np.arange(len(outcome.lines)))))
+                done += outcome.summary.candidates
+                report("Labelling", done, candidates.size)
+            for table in _cut(lines.sorted(size), "record"):
+                self._write(table)
+
+    def _note(self, read: _Read) -> None:
+        self._rows_read += read.rows
+        self._summary.invalid += len(read.refused)
+        for refusal in read.refused:
+            self._workspace.bad_rows.add(*refusal)
+        self._workspace.bad_rows.check()
+        if not self._corpus.fits_one_shard:
+            report("Rows done", self._rows_read, self._corpus.size)
+
+    def _keep(self, outcome: Outcome) -> pa.Table:
+        self._summary.add(outcome.summary)
+        self._writer.write_part(outcome.part)
+        return outcome.lines
+
+    def _write(self, lines: pa.Table) -> None:
+        self._summary.used += len(pc.unique(lines["record"]))
+        self._writer.write_lines(lines["line"].combine_chunks())
+
+
+def _label_records(labeler: Labeler, records: list[Record]) -> tuple[_Read, Outcome]:
+    shard = labeler.find(records)
+    return _Read.of(shard, records), labeler.decide(shard)
+
+
+def _find_candidates(labeler: Labeler, records: list[Record]) -> tuple[_Read, pa.Table]:
+    shard = labeler.find(records)
+    return _Read.of(shard, records), shard.table.replace_schema_metadata()
+
+
+def _label_candidates(labeler: Labeler, table: pa.Table) -> Outcome:
+    knowledge = labeler.knowledge
+    return labeler.decide(Shard(table, digest(knowledge.version, to_bytes(table)).hex(), knowledge))
+
+
+def _cut(tables: Iterable[pa.Table], column: str) -> Iterator[pa.Table]:
+    """Tables in the same order, with their ends moved so that equal values of `column` stay together."""
+    held = None
+    for table in tables:
+        table = table if held is None else pa.concat_tables([held, table])
+        values = table[column].to_numpy()
+        last = int(np.searchsorted(values, values[-1]))
+        if last:
+            yield table.slice(0, last).combine_chunks()
+        held = table.slice(last)
+    if held is not None:
+        yield held.combine_chunks()

@@ -1,0 +1,1 @@
+"""Learning a model: the neural layer first, and then the weights of all rules."""

@@ -1,0 +1,79 @@
+import numpy as np
+import pytest
+import torch
+
+from relmark.engine.errors import InputError
+from relmark.knowledge.cache import Cache
+from relmark.neural.pretrained import models
+from relmark.neural.pretrained.encoder import Encoder
+from relmark.neural.pretrained.int8 import Int8Linear
+from relmark.neural.pretrained.reader import Reader
+from relmark.neural.student.network import Network, starting_weights
+
+PAIRS = [
+    ("Acme was set up by Ada in 1987.", "Ada founded Acme."),
+    ("Acme was sued by Ada in 1987.", "Ada founded Acme."),
+    ("Ada never lived in Lyon, though " + "very " * 150 + "many say so.", "Ada lived in Lyon."),
+]
+
+
+def test_int8_is_close_to_floats_despite_an_outlying_channel_and_ignores_its_batch():
+    generator = torch.Generator().manual_seed(0)
+    linear = torch.nn.Linear(64, 32).requires_grad_(False)
+    inputs = torch.randn(200, 64, generator=generator)
+    inputs[:, 7] += 300
+    small = Int8Linear(linear, inputs[:50])
+    assert (small(inputs) - linear(inputs)).abs().max() < 0.05
+    assert torch.equal(small(inputs)[100:103], small(inputs[100:103]))
+
+
+def test_entailment_agrees_with_plain_transformers(settings):
+    tokenizer, model = models.load(settings.entailment_model, classifier=True)
+    with torch.no_grad():
+        tokens = tokenizer(*map(list, zip(*PAIRS, strict=True)), padding=True, return_tensors="pt")
+        expected = model(**tokens).logits.double().softmax(1)[:, model.config.label2id["entailment"]].logit()
+    assert expected[0] > 0 > expected[1]
+    for precision, tolerance in (("full", 0.02), ("auto", 1.0)):
+        judged = Reader(settings.entailment_model, precision).judge(PAIRS, Cache(None), "test")
+        assert judged.entails == pytest.approx(expected.numpy(), abs=tolerance)
+
+
+def test_the_tuned_layers_start_as_the_pretrained_ones(settings):
+    tokenizer, model = models.load(settings.encoder)
+    network = Network(starting_weights(model.state_dict(), range(3, 4)), model.config.num_attention_heads)
+    tokens = tokenizer([premise for premise, _ in PAIRS], padding=True, return_tensors="pt")
+    mask = tokens["attention_mask"].bool()
+    with torch.no_grad():
+        states = model(**tokens, output_hidden_states=True).hidden_states
+        assert torch.allclose(network.layers[0](states[3][mask], mask), states[4][mask], atol=1e-3)
+
+
+def test_a_model_of_another_build_has_no_layers_to_tune():
+    assert starting_weights({"transformer.layer.0.ffn.weight": torch.zeros(1)}, range(1)) == {}
+
+
+def test_a_model_in_a_folder_gives_what_its_name_does(settings, toy, tmp_path):
+    for part in models.load(settings.encoder):
+        part.save_pretrained(tmp_path)
+    named, stored = (
+        Encoder(name, 0.5, 12, "auto").encode(toy.candidates[:3], Cache(None))
+        for name in (settings.encoder, str(tmp_path))
+    )
+    assert np.array_equal(named.codes, stored.codes)
+    before = models.identity(str(tmp_path))
+    (tmp_path / "config.json").write_text("{}")
+    assert models.identity(str(tmp_path)) != before
+
+
+def test_pickled_weights_are_refused_with_a_way_out(settings, tmp_path):
+    tokenizer, model = models.load(settings.encoder, depth=0.1)
+    tokenizer.save_pretrained(tmp_path)
+    model.config.save_pretrained(tmp_path)
+    torch.save(model.state_dict(), tmp_path / "pytorch_model.bin")
+    with pytest.raises(InputError, match="--no-neural"):
+        models.load(str(tmp_path))
+
+
+def test_an_encoder_is_no_entailment_model(settings):
+    with pytest.raises(InputError, match="no class named entailment"):
+        Reader(settings.encoder, "full").judge(PAIRS, Cache(None), "test")
