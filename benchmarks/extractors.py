@@ -8,8 +8,9 @@ from scipy import sparse
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from relmark import Inputs
-from relmark.live import Workspace
+from relmark import Inputs, LiveProject
+from relmark.knowledge.evidence.built_in import built_in_sources
+from relmark.knowledge.evidence.gathering import gather
 
 FEATURES = [
     "HeadType",
@@ -32,9 +33,8 @@ class Features:
         self.parser, self.vectoriser = parser, DictVectorizer()
 
     def of(self, rows, fit=False):
-        workspace = Workspace(Inputs(rows, parser=self.parser, neural=False, rules="lexical"))
-        shard = workspace.whole()
-        facts, found = shard.facts(dict.fromkeys([*FEATURES, "HeadFirst"], ())), [[] for _ in rows]
+        shard = LiveProject(Inputs(rows, parser=self.parser, neural=False, rules="lexical")).whole()
+        facts, found = gather(shard, built_in_sources({}), [*FEATURES, "HeadFirst"]), [[] for _ in rows]
         for name, table in facts.items():
             for row, *value in zip(*(column.to_pylist() for column in table.columns), strict=True):
                 found[row].append(f"{name}{value}")

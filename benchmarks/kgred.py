@@ -10,7 +10,7 @@ from tasks import Tasks, trainer
 
 import relmark
 from relmark.authoring.discovery import Discovery
-from relmark.job.packs import DEFAULT
+from relmark.job.rule_files import DEFAULT
 from relmark.neural import NeuralSettings, SimulatedReviewer
 
 KGRED_ALONE = NeuralSettings(classifier=False, entailment=False)

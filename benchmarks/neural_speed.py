@@ -10,11 +10,10 @@ from tasks import Tasks, trainer
 
 import relmark
 from relmark.knowledge.cache import Cache
-from relmark.knowledge.entities.documents import candidates_of
-from relmark.labelling.neural_source import proposals
+from relmark.knowledge.entities.tables import candidates_of
+from relmark.knowledge.evidence.built_in import KnowledgeBaseMatches
 from relmark.neural import NeuralSettings
 from relmark.neural.pretrained.hypotheses import fill, hypotheses
-from relmark.pipeline import labeler_for, open_workspace
 
 BATCH = 32
 WHOLE = {"precision": "full", "context": 100}
@@ -40,14 +39,14 @@ def jobs(data):
 
 def ours(model, inputs):
     """Seconds for the shard's neural facts. A few other rows have loaded the models."""
-    workspace = open_workspace(inputs, model)
-    workspace.cache = Cache(None)
-    labeler, (records,) = labeler_for(workspace, model), workspace.corpus.shards()
+    project = relmark.LiveProject(inputs, model)
+    labeler = replace(project.labeler, knowledge=replace(project.knowledge, cache=Cache(None)))
+    records = list(project.job.corpus)
     warm_up, shard = labeler.find(records[:20]), labeler.find(records[20:])
-    labeler.problem(warm_up)
-    _ = replace(labeler, neural=None).problem(shard).facts  # parsing and the other facts are not timed
+    _ = labeler.problem(warm_up).facts
+    _ = replace(labeler, sources=[]).problem(shard).facts  # parsing and the other facts are not timed
     start = time.perf_counter()
-    labeler.problem(shard)
+    _ = labeler.problem(shard).facts
     return time.perf_counter() - start, shard
 
 
@@ -55,7 +54,10 @@ def plain(encoder, entailment, model, shard):
     """Whole sentences through whole models, for the hypotheses that the default setting may ask about."""
     candidates, settings = list(candidates_of(shard.table)), NeuralSettings()
     if model.kb:
-        asked, most = zip(*proposals(shard), strict=True), settings.hypotheses
+        asked, most = (
+            zip(*KnowledgeBaseMatches.table(shard).to_pydict().values(), strict=True),
+            settings.hypotheses,
+        )
     else:  # the classifier's three likeliest relations would be asked about; any three cost the same
         asked, most = [(row, r) for row in range(len(shard)) for r in list(model.schema.relations)[:3]], 1
     pairs = [
@@ -65,7 +67,7 @@ def plain(encoder, entailment, model, shard):
         for sentence in hypotheses(shard.knowledge.schema.relations[relation])[:most]
     ]
     start = time.perf_counter()
-    if model.neural.predicates != ["Entails"]:
+    if len(model.neural.predicates) > 1:
         encoder.encode([text for text, _, _ in candidates], batch_size=BATCH, output_value="token_embeddings")
     entailment.predict(sorted(pairs, key=lambda pair: len(pair[0])), batch_size=BATCH)
     return time.perf_counter() - start

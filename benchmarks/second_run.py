@@ -7,11 +7,11 @@ from unittest import mock
 from harness import arguments, print_table, relmark_command, timed
 
 import relmark
-from relmark.knowledge.entities import documents as candidates
+from relmark.knowledge.entities import documents
 
 
 def share_of_parsing(corpus, kb, folder):
-    spent, parse = [], candidates.cached_parses
+    spent, parse = [], documents.cached_parses
 
     def timed_parse(*arguments):
         start = time.perf_counter()
@@ -20,7 +20,7 @@ def share_of_parsing(corpus, kb, folder):
         return parses
 
     start = time.perf_counter()
-    with mock.patch.object(candidates, "cached_parses", timed_parse):
+    with mock.patch.object(documents, "cached_parses", timed_parse):
         relmark.label(relmark.Inputs(corpus, kb=kb, parser="spacy", neural=False, cache=folder))
     return sum(spent) / (time.perf_counter() - start)
 

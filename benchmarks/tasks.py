@@ -9,10 +9,9 @@ from harness import read_rows, score
 
 import relmark
 from relmark.knowledge.schema import NULL_LABELS
-from relmark.pipeline import Trained, open_workspace
+from relmark.pipeline import Trained
 from relmark.reporting.quality import calibration_error
-from relmark.training.layer import learn_neural
-from relmark.training.weights import Training
+from relmark.training.layer import learn_layer
 
 
 @dataclass
@@ -47,8 +46,9 @@ def trainer(settings, reviewer=None):
     """Stands in for `relmark.train`, with other neural settings. It keeps its last `model`."""
 
     def train(inputs):
-        workspace = open_workspace(inputs)
-        train.model = Training(workspace, learn_neural(workspace, settings, reviewer)).model()
+        project = relmark.LiveProject(inputs)
+        project.neural = learn_layer(project.lesson, settings, {}, reviewer)
+        train.model = project.model
         return Trained(train.model, None)
 
     return train

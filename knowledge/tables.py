@@ -1,6 +1,7 @@
-"""Arrow tables as bytes, for the cache and for records of runs."""
+"""Arrow tables from rows, and as bytes for the cache and for records of runs."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from typing import Any
 
 import pyarrow as pa
 
@@ -16,6 +17,10 @@ def from_bytes(data: bytes) -> pa.Table:
     return pa.ipc.open_stream(data).read_all()
 
 
+def from_rows(schema: pa.Schema, rows: Collection[tuple[Any, ...]]) -> pa.Table:
+    return pa.table(list(zip(*rows, strict=True)), schema=schema) if rows else schema.empty_table()
+
+
 def pack(parts: Mapping[str, bytes]) -> bytes:
     """Named byte strings as one."""
     return to_bytes(pa.table({name: pa.array([part], pa.large_binary()) for name, part in parts.items()}))
@@ -23,11 +28,3 @@ def pack(parts: Mapping[str, bytes]) -> bytes:
 
 def unpack(data: bytes) -> dict[str, bytes]:
     return {name: values[0] for name, values in from_bytes(data).to_pydict().items()}
-
-
-def pack_tables(tables: Mapping[str, pa.Table]) -> bytes:
-    return pack({name: to_bytes(table) for name, table in tables.items()})
-
-
-def unpack_tables(data: bytes) -> dict[str, pa.Table]:
-    return {name: from_bytes(part) for name, part in unpack(data).items()}

@@ -1,6 +1,5 @@
 from .kgred.simulated import SimulatedReviewer as SimulatedReviewer
 from .layer import NeuralLayer as NeuralLayer
-from .scores import Facts as Facts
 from .settings import PREDICATES as PREDICATES
 from .settings import NeuralSettings as NeuralSettings
 from .values import Decision as Decision

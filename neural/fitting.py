@@ -1,12 +1,13 @@
 """Fits each part of the layer that the supervision allows, and scores the labelled rows out of fold."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from relmark.knowledge.cache import Cache
+from relmark.knowledge.entities.places import candidate_key
 from relmark.knowledge.text.patterns import PatternIndex
 from relmark.knowledge.text.records import Candidate
 from relmark.neural.arrays import Floats, Ints
@@ -27,19 +28,14 @@ from relmark.neural.student.examples import (
 from relmark.neural.student.ridge import Link
 from relmark.neural.student.spreading import spread
 from relmark.neural.student.teaching import teach
-from relmark.neural.student.verifier import Verifier
-from relmark.neural.values import Decision, Findings, Reviewer, Supervision
+from relmark.neural.student.verifier import Claims, Verifier
+from relmark.neural.values import Decision, Findings, Reviewer, Supervision, UnseenScores
+
+_LEARNED_FROM = 40  # so many rows with a relation earn the student full trust
+_FLOOR_SHARE, _FLOOR_ROWS = 0.02, 600
 
 
-@dataclass
-class HeldOut:
-    """Scores from models that never saw the row: by predicate and row, and for each verdict."""
-
-    scores: dict[str, dict[int, Floats]] = field(default_factory=dict)
-    verdicts: dict[tuple[int, str], float] = field(default_factory=dict)
-
-
-class Training:
+class Fitting:
     """Works on a sample of the corpus, `rows`; the examples' rows are places in that sample."""
 
     def __init__(
@@ -54,7 +50,7 @@ class Training:
         self.cache, self.seed = cache, seed
         self.settings, self.schema = pretrained.settings, pretrained.schema
         self.exclusive = bool(self.schema.exclusive)
-        self.held_out = HeldOut()
+        self.unseen = UnseenScores()
         self.given = given_labels(supervision, self.schema)
 
     def verifier(self) -> Verifier | None:
@@ -65,9 +61,10 @@ class Training:
             return None
         pairs = Pairs.of([(row, relation) for row, relation, _ in verdicts])
         judged = self.pretrained.proposed(self.corpus, pairs, self.cache)
-        claims = self.pretrained.claims(self.corpus, pairs, judged, self.cache)
+        claims = Claims.of(self.corpus, pairs, judged, self.pretrained.encoder, self.cache)
         verifier, odds = Verifier.fit(claims, correct, self._groups[pairs.rows])
-        self.held_out.verdicts = dict(zip(pairs.listed(), odds.tolist(), strict=True))
+        for (row, relation), value in zip(pairs.listed(), odds.tolist(), strict=True):
+            self.unseen.verdicts.setdefault(self._key(row), {})[relation] = value
         return verifier
 
     def discovery(self, reviewer: Reviewer | None) -> tuple[Discovery | None, Findings]:
@@ -109,6 +106,22 @@ class Training:
         self._hold_out("Classifier", examples, logits)
         return classifier
 
+    def floor(self, classifier: SpanClassifier) -> float | None:
+        """With no example of the null label, it takes the few rows that are least like any relation."""
+        if not self.exclusive or self.schema.null in classifier.labels:
+            return None
+        rows = at_most(_FLOOR_ROWS, np.arange(len(self.rows)), self._random())
+        return float(np.quantile(classifier.logits(self._encodings, rows).max(1), _FLOOR_SHARE))
+
+    def trust(self) -> float:
+        """A student that has seen few relations stated yields to the reader, if that can judge them all."""
+        examples, supervision = self._examples, self.supervision
+        readable = self.settings.entailment and all(map(self.pretrained.can_state, supervision.opened))
+        if examples is None or supervision.typical or not (supervision.opened and readable):
+            return 1.0
+        stating = examples.targets[:, [label != self.schema.null for label in examples.labels]].any(1)
+        return min(1.0, int(stating.sum()) / _LEARNED_FROM)
+
     @cached_property
     def rows(self) -> Ints:
         known = np.array(list(self._labelled), np.int64)
@@ -134,7 +147,7 @@ class Training:
         place = {row: place for place, row in enumerate(self.rows.tolist())}
         labelled = {place[row]: labels for row, labels in self._labelled.items()}
         examples = Examples.of(labelled, {place[row] for row in self.given if row in place}, self.exclusive)
-        if not examples.given.any() or self.schema.null not in (None, *examples.labels):
+        if not examples.given.any() or (self.supervision.opened and not self.supervision.typical):
             examples = spread(
                 examples, self._sample, self._encodings, self.pretrained, self.cache, self._random()
             )
@@ -163,4 +176,9 @@ class Training:
 
     def _hold_out(self, predicate: str, examples: Examples, scores: Floats) -> None:
         rows = self.rows[examples.rows[examples.given]].tolist()
-        self.held_out.scores[predicate] = dict(zip(rows, scores[examples.given], strict=True))
+        self.unseen.logits[predicate] = dict(
+            zip(map(self._key, rows), scores[examples.given].tolist(), strict=True)
+        )
+
+    def _key(self, row: int) -> str:
+        return str(candidate_key(*self.corpus[row]))

@@ -1,42 +1,42 @@
-"""The neural layer as the pipeline sees it: fit it, ask it for facts, store it."""
+"""The neural layer as the rest of relmark sees it: fit it, ask it for facts, store it."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from relmark.engine.errors import InputError
 from relmark.knowledge.cache import Cache
-from relmark.knowledge.progress import report
+from relmark.knowledge.entities.places import candidate_key
 from relmark.knowledge.schema import Schema
 from relmark.knowledge.text.records import Candidate
-from relmark.neural import scores as tables
-from relmark.neural.arrays import Floats, Ints
-from relmark.neural.fitting import HeldOut, Training
+from relmark.neural.arrays import Floats
+from relmark.neural.fitting import Fitting
 from relmark.neural.kgred.discovery import Discovery
 from relmark.neural.pretrained.both import Pretrained
-from relmark.neural.scores import Facts, Pairs
+from relmark.neural.pretrained.hypotheses import with_hypotheses
+from relmark.neural.scores import Pairs, chosen, log_odds, of_proposals, plausible, table
 from relmark.neural.settings import NeuralSettings
 from relmark.neural.storage import flatten, rebuild
 from relmark.neural.student.classifier import SpanClassifier
-from relmark.neural.student.verifier import Verifier
-from relmark.neural.values import DiscoveredRule, Edge, Findings, Question, Reviewer, Supervision
+from relmark.neural.student.verifier import Claims, Verifier
+from relmark.neural.values import Findings, Reviewer, Supervision, UnseenScores
 
 FORMAT = 1
-_ROWS_AT_ONCE = 4096
 
-Proposals = tuple[NDArray[np.integer[Any]], Sequence[str]] | None
-"""The rows and relations that a knowledge base proposes; None if there is no knowledge base."""
+type Logits = dict[str, tuple[list[str], Floats]]  # by predicate: its labels, and candidates by labels
 
 
 @dataclass
 class NeuralLayer:
-    """Gives facts for the predicates in `PREDICATES`, each a table of cand, rel and value."""
+    """Gives facts for the predicates in `PREDICATES`, each a table of cand, rel and value.
+
+    `trust` is below 1 for a student that had little to learn from. `floor` is the null label's logit, for
+    a classifier that was shown no example of it.
+    """
 
     settings: NeuralSettings
     schema: Schema
@@ -44,6 +44,8 @@ class NeuralLayer:
     verifier: Verifier | None = None
     discovery: Discovery | None = None
     findings: Findings = field(default_factory=Findings)
+    trust: float = 1.0
+    floor: float | None = None
 
     @classmethod
     def fit(
@@ -51,48 +53,74 @@ class NeuralLayer:
         candidates: Sequence[Candidate],
         schema: Schema,
         supervision: Supervision,
-        proposals: Proposals,
         settings: NeuralSettings,
         cache: Cache,
         seed: int,
         reviewer: Reviewer | None = None,
-        *,
-        only_labelled: bool = False,
-    ) -> tuple[NeuralLayer, Facts]:
-        """The layer, and the candidates' facts, which for a labelled row owe nothing to its own label.
+    ) -> tuple[NeuralLayer, UnseenScores]:
+        """The layer, and scores for the labelled candidates that owe nothing to their own labels."""
+        relations = {name: with_hypotheses(relation) for name, relation in schema.relations.items()}
+        layer = cls(settings, replace(schema, relations=relations, null=schema.null or "NA"))
+        fitting = Fitting(candidates, supervision, layer._pretrained, cache, seed)
+        if settings.discovery:
+            layer.discovery, layer.findings = fitting.discovery(reviewer)
+        if settings.classifier and supervision.opened:
+            layer.classifier = fitting.classifier(layer.findings.decisions)
+            layer.floor = fitting.floor(layer.classifier) if layer.classifier else None
+        if settings.classifier and supervision.verified:
+            layer.verifier = fitting.verifier()
+        layer.trust = fitting.trust()
+        return layer, fitting.unseen
 
-        With a knowledge base and no labels nothing is fitted. `only_labelled` leaves out the facts of the
-        other rows, which learning weights has no use for.
+    def facts(
+        self,
+        candidates: Sequence[Candidate],
+        proposed: Pairs,
+        opened: Collection[str],
+        cache: Cache,
+        unseen: UnseenScores | None = None,
+    ) -> dict[str, pa.Table]:
+        """Facts about the `proposed` labels, and about each candidate's likeliest of the `opened` relations.
+
+        A candidate that `unseen` has gets those scores instead.
         """
-        layer = cls(settings, schema)
-        training = Training(candidates, supervision, layer._pretrained, cache, seed)
-        if settings.discovery and (proposals is None or training.given):
-            layer.discovery, layer.findings = training.discovery(reviewer)
-        if settings.classifier and (proposals is None or supervision.examples):
-            layer.classifier = training.classifier(layer.findings.decisions)
-        if proposals is not None:
-            layer.verifier = training.verifier() if settings.classifier else None
-            judged = [(row, relation) for row, relation, _ in supervision.verdicts]
-            proposals = Pairs.of([*Pairs(np.asarray(proposals[0]), proposals[1]).listed(), *judged])
-        labelled = sorted({row for row, *_ in (*supervision.examples, *supervision.verdicts)})
-        rows = np.array(labelled, np.int64) if only_labelled else np.arange(len(candidates))
-        return layer, layer._facts(candidates, rows, proposals, cache, training.held_out)
-
-    def facts(self, candidates: Sequence[Candidate], proposals: Proposals, cache: Cache) -> Facts:
-        """Facts about the proposals or, with no knowledge base, about each candidate's likeliest labels."""
-        return self._facts(candidates, np.arange(len(candidates)), proposals, cache, HeldOut())
+        unseen = unseen or UnseenScores()
+        keys = [str(candidate_key(*candidate)) for candidate in candidates]
+        logits = self._logits(candidates, keys, cache, unseen)
+        facts = dict(
+            self._proposing(logits, proposed, opened) if opened else self._weighing(logits, proposed)
+        )
+        asked = proposed.listed()
+        if self.trust < 1:
+            theirs = (zip(t["cand"].to_pylist(), t["rel"].to_pylist(), strict=True) for t in facts.values())
+            asked = sorted({*asked, *(label for each in theirs for label in each if label[1] in opened)})
+        readings = self._pretrained.proposed(candidates, Pairs.of(asked), cache)
+        entails = dict(zip(asked, readings.entails.tolist(), strict=True))
+        if opened and self.trust == 1 and (first := logits.get("Classifier") or logits.get("Matcher")):
+            odds = self._pretrained.second_opinion(candidates, *first, cache)
+            opinions = zip(chosen(odds != 0, first[0]).listed(), odds[odds != 0].tolist(), strict=True)
+            entails = {label: value for label, value in opinions if label[1] in opened} | entails
+        if self.settings.entailment:
+            stated = [label for label in entails if self._pretrained.can_state(label[1])]
+            facts["Entails"] = table(Pairs.of(stated), np.array([entails[label] for label in stated]))
+        if self.verifier and asked:
+            claims = Claims.of(candidates, Pairs.of(asked), readings, self._pretrained.encoder, cache)
+            verified = zip(asked, self.verifier.log_odds(claims), strict=True)
+            values = [unseen.verdicts.get(keys[row], {}).get(name, odds) for (row, name), odds in verified]
+            facts["Verifier"] = table(Pairs.of(asked), np.array(values))
+        return facts
 
     @property
-    def rules(self) -> list[DiscoveredRule]:
-        return self.findings.rules
-
-    @property
-    def graph(self) -> list[Edge]:
-        return self.findings.graph
-
-    @property
-    def questions(self) -> list[Question]:
-        return self.findings.questions
+    def predicates(self) -> list[str]:
+        """Those that it gives facts for."""
+        parts = {
+            "Entails": self.settings.entailment,
+            "Classifier": self.classifier,
+            "Verifier": self.verifier,
+            "Matcher": self.discovery and self.discovery.matcher,
+            "Discovered": self.discovery,
+        }
+        return [name for name, part in parts.items() if part]
 
     def state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         """JSON and named arrays. `Findings.from_state` reads the former with no torch."""
@@ -114,90 +142,38 @@ class NeuralLayer:
     def _pretrained(self) -> Pretrained:
         return Pretrained(self.settings, self.schema)
 
-    def _facts(
-        self,
-        candidates: Sequence[Candidate],
-        rows: Ints,
-        proposals: Proposals,
-        cache: Cache,
-        held_out: HeldOut,
-    ) -> Facts:
-        proposed: dict[int, set[str]] = defaultdict(set)
-        if proposals is not None:
-            for row, relation in Pairs(np.asarray(proposals[0]), proposals[1]).listed():
-                if relation != self.schema.null:
-                    proposed[row].add(relation)
-            rows = rows[np.isin(rows, list(proposed))]
-        found = defaultdict(list)
-        for start in range(0, len(rows), _ROWS_AT_ONCE):
-            part = rows[start : start + _ROWS_AT_ONCE]
-            batch = [candidates[row] for row in part]
-            scores = self._scores(batch, part, cache, held_out)
-            if proposals is None:
-                facts = self._open_facts(batch, scores, cache)
-            else:
-                pairs = Pairs.of(
-                    [(place, name) for place, row in enumerate(part) for name in sorted(proposed[row])]
-                )
-                verified = [
-                    held_out.verdicts.get((part[place], name), np.nan) for place, name in pairs.listed()
-                ]
-                facts = self._proposal_facts(batch, scores, pairs, np.array(verified), cache)
-            for predicate, table in facts:
-                found[predicate].append(tables.renumbered(table, part))
-            report("Scoring candidates", start + len(part), len(rows))
-        return {predicate: pa.concat_tables(parts) for predicate, parts in found.items()}
-
-    def _scores(
-        self, batch: list[Candidate], rows: Ints, cache: Cache, held_out: HeldOut
-    ) -> dict[str, tuple[list[str], Floats]]:
-        """For each predicate, its labels and their scores for every candidate."""
-        scores, places = {}, np.arange(len(batch))
+    def _logits(
+        self, candidates: Sequence[Candidate], keys: list[str], cache: Cache, unseen: UnseenScores
+    ) -> Logits:
+        logits: Logits = {}
+        places = np.arange(len(candidates))
         if self.classifier or self.discovery:
-            encodings = self._pretrained.encoder.encode(batch, cache)
+            encodings = self._pretrained.encoder.encode(candidates, cache)
         if self.classifier:
-            scores["Classifier"] = self.classifier.labels, self.classifier.logits(encodings, places)
+            logits["Classifier"] = self.classifier.labels, self.classifier.logits(encodings, places)
         if found := self.discovery:
-            scores["Discovered"] = found.labels, found.literal(batch)
+            logits["Discovered"] = found.labels, found.literal(candidates)
             if found.matcher:
-                scores["Matcher"] = found.labels, found.link.apply(found.soft(encodings, places))
-        for predicate, (_, values) in scores.items():
-            unseen = held_out.scores.get(predicate, {})
-            for place in np.flatnonzero(np.isin(rows, list(unseen))):
-                values[place] = unseen[rows[place]]
-        return scores
+                logits["Matcher"] = found.labels, found.link.apply(found.soft(encodings, places))
+        for predicate, scores in unseen.logits.items():
+            for place in (place for place in places if keys[place] in scores and predicate in logits):
+                logits[predicate][1][place] = scores[keys[place]]
+        if self.floor is not None and self.schema.null:
+            labels, values = logits["Classifier"]
+            logits["Classifier"] = [*labels, self.schema.null], np.insert(values, len(labels), self.floor, 1)
+        return logits
 
-    def _open_facts(
-        self, batch: list[Candidate], scores: dict[str, tuple[list[str], Floats]], cache: Cache
+    def _weighing(self, logits: Logits, proposed: Pairs) -> Iterator[tuple[str, pa.Table]]:
+        for predicate, (labels, values) in logits.items():
+            odds = values if predicate == "Discovered" else log_odds(values, bool(self.schema.exclusive))
+            yield predicate, of_proposals(odds, labels, proposed)
+
+    def _proposing(
+        self, logits: Logits, proposed: Pairs, opened: Collection[str]
     ) -> Iterator[tuple[str, pa.Table]]:
-        exclusive = bool(self.schema.exclusive)
-        for predicate, (labels, values) in scores.items():
+        for predicate, (labels, values) in logits.items():
             if predicate == "Discovered":
-                yield predicate, tables.table(tables.chosen(values > 0, labels), values[values > 0])
+                kept = (values > 0) & [label in opened or label == self.schema.null for label in labels]
+                yield predicate, table(chosen(kept, labels), values[kept])
             else:
-                yield predicate, tables.plausible(values, labels, exclusive)
-        if first := scores.get("Classifier") or scores.get("Matcher"):
-            odds = self._pretrained.second_opinion(batch, *first, cache)
-            if self.settings.entailment:
-                yield "Entails", tables.table(tables.chosen(odds != 0, first[0]), odds[odds != 0])
-
-    def _proposal_facts(
-        self,
-        batch: list[Candidate],
-        scores: dict[str, tuple[list[str], Floats]],
-        pairs: Pairs,
-        held_out: Floats,
-        cache: Cache,
-    ) -> Iterator[tuple[str, pa.Table]]:
-        """`held_out` is the verifier's score for each pair that it learned from, and NaN for the rest."""
-        for predicate, (labels, values) in scores.items():
-            odds = (
-                values if predicate == "Discovered" else tables.log_odds(values, bool(self.schema.exclusive))
-            )
-            yield predicate, tables.of_proposals(odds, labels, pairs)
-        judged = self._pretrained.proposed(batch, pairs, cache)
-        if self.settings.entailment:
-            yield "Entails", tables.table(pairs, judged.entails)
-        if self.verifier:
-            odds = self.verifier.log_odds(self._pretrained.claims(batch, pairs, judged, cache))
-            yield "Verifier", tables.table(pairs, np.where(np.isnan(held_out), odds, held_out))
+                yield predicate, plausible(values, labels, self.schema, opened, proposed, self.trust)

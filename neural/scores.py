@@ -1,19 +1,18 @@
 """Scores as the tables of facts that the network reads."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from scipy import special
 
+from relmark.knowledge.schema import Schema
 from relmark.neural.arrays import Floats, Ints
 
 LIMIT = 6.0  # no one model's word is worth odds of more than 400 to 1
 MOST_LABELS = 5
 _PLAUSIBLE = 0.02  # where labels do not exclude each other
-
-Facts = dict[str, pa.Table]
 
 
 class Pairs(NamedTuple):
@@ -45,15 +44,30 @@ def probabilities(logits: Floats, exclusive: bool) -> Floats:
     return found
 
 
-def plausible(logits: Floats, labels: list[str], exclusive: bool) -> pa.Table:
-    """Each row's few likeliest labels.
+def plausible(
+    logits: Floats, labels: list[str], schema: Schema, opened: Collection[str], proposed: Pairs, trust: float
+) -> pa.Table:
+    """Each row's few likeliest labels among the `opened` and the null label, and the `proposed` ones.
 
     Where labels exclude each other only differences matter, so the best stands at the limit, and a label
-    with no fact, at 0, is as unlikely as can be said.
+    with no fact, at 0, is as unlikely as can be said. A proposed relation that is not among `labels` then
+    gets the null label's value: both mean "none of those that I know".
     """
-    values = logits - logits.max(1, keepdims=True) + LIMIT if exclusive else logits
-    kept = among_best(values, MOST_LABELS) & (values > (0 if exclusive else special.logit(_PLAUSIBLE)))
-    return table(chosen(kept, labels), values[kept])
+    if schema.exclusive:
+        logits = logits - logits.max(1, keepdims=True)
+    least = -LIMIT if schema.exclusive else special.logit(_PLAUSIBLE)
+    is_null = np.array([label == schema.null for label in labels])
+    kept = among_best(logits, MOST_LABELS) & (logits > least) & (is_null | np.isin(labels, list(opened)))
+    kept |= is_null & (trust < 1)
+    values = (trust * logits + LIMIT).clip(0) if schema.exclusive else trust * logits
+    found = dict(zip(chosen(kept, labels).listed(), values[kept].tolist(), strict=True))
+    column = {label: place for place, label in enumerate(labels)}
+    for row, relation in proposed.listed():
+        if relation in column:
+            found[row, relation] = values[row, column[relation]]
+        elif schema.exclusive:
+            found[row, relation] = found.get((row, schema.null or ""), 0.0)
+    return table(Pairs.of(list(found)), np.array(list(found.values())))
 
 
 def log_odds(logits: Floats, exclusive: bool) -> Floats:
@@ -77,7 +91,3 @@ def among_best(values: Floats, count: int) -> np.ndarray:
 def chosen(kept: np.ndarray, labels: list[str]) -> Pairs:
     rows, columns = np.nonzero(kept)
     return Pairs(rows, [labels[column] for column in columns])
-
-
-def renumbered(facts: pa.Table, rows: Ints) -> pa.Table:
-    return facts.set_column(0, "cand", pa.array(rows[facts["cand"].to_numpy()], pa.int32()))

@@ -3,12 +3,17 @@
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from relmark.knowledge.predicates.definition import Predicate
+
 PREDICATES = {
-    "Entails": "How surely the sentence entails a statement of the relation, as log-odds.",
-    "Classifier": "The span classifier's log-odds for the relation, learned from examples or rule matches.",
-    "Verifier": "The log-odds that a proposed label is right, learned from verdicts.",
-    "Matcher": "The log-odds of the relation, from the discovered rules that the sentence resembles.",
-    "Discovered": "The log-odds of the most precise discovered rule that matches word for word.",
+    name: Predicate(name, ("cand", "rel"), description, real_valued=True)
+    for name, description in {
+        "Entails": "How surely the sentence entails a statement of the relation, as log-odds.",
+        "Classifier": "The classifier's log-odds for the relation, learned from examples or rule matches.",
+        "Verifier": "The log-odds that a proposed label is right, learned from verdicts.",
+        "Matcher": "The log-odds of the relation, from the discovered rules that the sentence resembles.",
+        "Discovered": "The log-odds of the most precise discovered rule that matches word for word.",
+    }.items()
 }
 
 
@@ -29,7 +34,7 @@ class NeuralSettings:
     hypotheses: int = 3
     """How many of a relation's hypotheses are asked of each proposed label."""
     second_opinion: bool = True
-    """With no knowledge base, whether entailment weighs in where the classifier is unsure."""
+    """Whether entailment weighs in on the labels that the classifier proposes, where it is unsure."""
     sample: int = 8000
     """The most unlabelled candidates that training reads."""
 
@@ -68,4 +73,4 @@ class NeuralSettings:
 
     def full_size(self) -> NeuralSettings:
         """The default settings, with the same models."""
-        return NeuralSettings(self.encoder, self.entailment_model, self.precision, entailment=self.reader)
+        return NeuralSettings(self.encoder, self.entailment_model, self.precision, entailment=self.entailment)

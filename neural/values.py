@@ -19,6 +19,9 @@ class Supervision:
     relation, correct). `seeds` are (pattern, relation) from the user's own Match rules, and `matches` are
     (row, relation) from their other rules. Rows with equal `groups` are held out together; with none,
     the mentions' names make the groups.
+
+    `opened` are the relations that the student is to propose, and `verified` says whether the verdicts are to
+    teach the verifier. The examples are `typical` if the other candidates are much like them.
     """
 
     examples: Sequence[tuple[int, str]] = ()
@@ -27,6 +30,20 @@ class Supervision:
     matches: Sequence[tuple[int, str]] = ()
     groups: Sequence[int] | None = None
     decisions: Decisions = field(default_factory=dict)
+    opened: Sequence[str] = ()
+    verified: bool = False
+    typical: bool = False
+
+
+@dataclass(frozen=True)
+class UnseenScores:
+    """Scores from models that never saw the candidate's pair of entities.
+
+    `logits` are by predicate and then by the candidate's key; `verdicts` by that key and then by relation.
+    """
+
+    logits: dict[str, dict[str, list[float]]] = field(default_factory=dict)
+    verdicts: dict[str, dict[str, float]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

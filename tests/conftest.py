@@ -5,6 +5,7 @@ import subprocess
 from importlib.util import find_spec
 from pathlib import Path
 
+import platformdirs
 import pytest
 from click.testing import CliRunner
 
@@ -17,6 +18,8 @@ EXAMPLE = Path(__file__).parent.parent / "example"
 @pytest.fixture(autouse=True)
 def private_cache(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("RELMARK_CACHE", str(tmp_path_factory.getbasetemp() / "relmark-cache"))
+    settings = tmp_path_factory.mktemp("settings")
+    monkeypatch.setattr(platformdirs, "user_config_path", lambda _: settings)
 
 
 @pytest.fixture(scope="session")

@@ -2,7 +2,7 @@
 
 import glob
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -22,12 +22,6 @@ def read_text(path: Path) -> str:
         return decode(path.read_bytes(), str(path))
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}", Location(str(path))) from None
-
-
-def refuse_overwriting(output: Path, inputs: Iterable[Path]) -> None:
-    """Stop before any work if `output` is one of the inputs, under whatever name."""
-    if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
-        raise InputError("is an input of this run", Location(str(output)), "Choose another output path.")
 
 
 @contextmanager

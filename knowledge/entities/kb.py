@@ -50,6 +50,10 @@ class KnowledgeBase:
     def relations(self) -> list[str]:
         return sorted({relation for _, relation, _ in self.facts.triples})
 
+    @cached_property
+    def type_names(self) -> set[str]:
+        return {name for names in self.types.values() for name in names}
+
     def name(self, *spellings: str, is_person: bool = False) -> Name:
         """The first of a mention's spellings (or ids) that the knowledge base knows; else the last."""
         key = ""
@@ -97,7 +101,7 @@ class KnowledgeBase:
         index: dict[str, tuple[str, ...]] = {}
         for entity in self._neighbours:
             for key in self._keys(entity):
-                index[key] = (*index.get(key, ()), entity)
+                index[key] = tuple(sorted((*index[key], entity))) if key in index else (entity,)
         return index
 
     @cached_property
@@ -134,7 +138,7 @@ class KnowledgeBase:
         return {name_key(entity): with_coarse(tuple(types)) for entity, types in self.types.items()}
 
     def _build_circle(self, entity: str) -> Circle:
-        neighbours = dict.fromkeys(self._neighbours.get(entity, ()))
+        neighbours = sorted(set(self._neighbours.get(entity, ())))
         return Circle((neighbour, key) for neighbour in neighbours for key in self._keys(neighbour))
 
     def _neighbours_like(self, entity: str, name: Name) -> Sequence[tuple[str, Likeness]]:

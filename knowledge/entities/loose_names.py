@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz, process
 
-from relmark.knowledge.text.names import HONORIFICS, OFFICES
+from relmark.knowledge.text.names import without_title
 
 _GENERATIONS = frozenset({"jr", "sr", "ii", "iii", "iv"})
 _COMPANY_FORMS = frozenset(
@@ -36,8 +36,7 @@ class LooseName(NamedTuple):
 
 @lru_cache(maxsize=100_000)
 def loose_name(key: str) -> LooseName:
-    first, _, rest = key.partition(" ")
-    key = rest if rest and (first in HONORIFICS or first in OFFICES) else key
+    key = without_title(key)
     core = _core([part for part in key.split() if part not in _FILLERS])
     return LooseName(key, core, (key, core, *_blocks(core)))
 

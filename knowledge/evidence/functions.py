@@ -1,32 +1,40 @@
-"""Running predicate functions over candidates, into one Arrow table a predicate."""
+"""Predicates that are Python functions of one candidate, as a source."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from relmark.knowledge.predicates import blame
-from relmark.knowledge.predicates.context import Context
-from relmark.knowledge.predicates.definition import Predicate
+from relmark.knowledge.evidence.source import Batch, EvidenceSource
+from relmark.knowledge.predicates.definition import FunctionPredicate, Predicate, blame
+from relmark.knowledge.progress import report
 
 
-def compute_facts(predicates: Sequence[Predicate], chunks: Iterable[list[Context]]) -> dict[str, pa.Table]:
-    parts: dict[str, list[pa.Table]] = {p.name: [_table(p, [], 0)] for p in predicates}
-    start = 0
-    for contexts in chunks:
-        for predicate in predicates:
-            assert predicate.function
-            try:
-                parts[predicate.name].append(
-                    _table(predicate, list(map(predicate.function, contexts)), start)
-                )
-            except Exception as error:
-                file = predicate.function.__code__.co_filename
-                raise blame(error, file, f"the predicate {predicate.name} failed") from error
-        start += len(contexts)
-    return {name: _compact(pa.concat_tables(parts.pop(name))) for name in list(parts)}
+class Functions(EvidenceSource):
+    """All of them run in one pass, since making each candidate's context costs more than most of them."""
+
+    batch_size = None
+    predicates: Sequence[FunctionPredicate]
+
+    def __init__(self, name: str, predicates: Sequence[FunctionPredicate], version: str | None) -> None:
+        self.name, self.predicates, self.version = name, predicates, version
+
+    def compute(self, batch: Batch) -> dict[str, pa.Table]:
+        predicates = [predicate for predicate in self.predicates if predicate.name in batch.wanted]
+        parts, start = {p.name: [p.columns.empty_table()] for p in predicates}, 0
+        for contexts in batch.shard.contexts():
+            for predicate in predicates:
+                try:
+                    results = list(map(predicate.function, contexts))
+                    parts[predicate.name].append(_table(predicate, results, start))
+                except Exception as error:
+                    file = predicate.function.__code__.co_filename
+                    raise blame(error, file, f"the predicate {predicate.name} failed") from error
+            start += len(contexts)
+            report("Gathering evidence", start, len(batch))
+        return {name: _compact(pa.concat_tables(parts.pop(name))) for name in list(parts)}
 
 
 def _compact(table: pa.Table) -> pa.Table:
@@ -47,10 +55,10 @@ def _table(predicate: Predicate, results: list[Any], start: int) -> pa.Table:
             raise TypeError("it returned one string, where its type promises several")
         distinct = [dict.fromkeys(result) if result else () for result in results]
         arguments = pa.array([argument for result in distinct for argument in result], pa.string())
-        columns = {"cand": rows.repeat([len(r) for r in distinct]), predicate.types[1]: arguments}
+        columns = {"cand": rows.repeat([len(r) for r in distinct]), "argument": arguments}
         values = [v for result in results if result for v in result.values()] if predicate.real_valued else []
     if predicate.real_valued:
         if not all(map(math.isfinite, values)):
             raise ValueError("it returned a number that is not finite")
         columns["value"] = pa.array(values, pa.float32())
-    return pa.table(columns)
+    return pa.table(list(columns.values()), schema=predicate.columns)

@@ -18,19 +18,41 @@ GENERAL = frozenset(
     "place.n property.n relation.n second.n statement.n subject.n tail.n thing.n time.n type.n "
     "value.n way.n year.n".split()
 )
+_NAMING_NOTHING = frozenset(
+    {"class", "kind", "label", "pred", "predicate", "prop", "property", "rel", "relation", "type"}
+)
 _ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\{\w*\}")
 _TOKEN = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)?|[,/]")
 _RELATIVES = frozenset({"who", "that", "which", "where", "whose", "this"})  # what follows describes the head
 _BEFORE_A_VERB = frozenset({"who", "that", "which", "to", "subject"})
 
 
+def is_opaque(name: str) -> bool:
+    """Whether a relation's name is a code, such as `R17` or `wdt:P112`, and no clue to what it means."""
+    tokens = re.findall(r"[a-z]+", fold(name if " " in name else _last_part(name)))
+    return not any(
+        token not in _NAMING_NOTHING
+        and (len(token) > 3 or (token[1:] and (token in FUNCTION_WORDS or readings(token))))
+        for token in tokens
+    )
+
+
+def has_meaning(relation: Relation) -> bool:
+    """Whether the relation's name, or anything else in its row of the schema, says what it means."""
+    described = relation.description or relation.hypotheses or relation.indicators
+    return bool(described) or not all(map(is_opaque, (relation.name, *relation.aliases)))
+
+
+def _last_part(name: str) -> str:
+    """Names such as "/people/person/children" and "per:children" begin with a namespace."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.split("[/:#]", name.rstrip("/"))[-1])
+
+
 def seeds(relation: Relation) -> dict[str, str]:
     """Each seed, such as `found.v`, and where it is written."""
-    # "/people/person/children" and "per:children" begin with a namespace.
-    name = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.split("[/:#]", relation.name.rstrip("/"))[-1])
     # What follows a description's first sentence is advice on using the relation, often about other ones.
     description = re.split(r";|\.\s+[A-Z]", _ASIDE.sub(" ", relation.description))[0]
-    name = re.sub(r"(?<!\b[Cc]o)-", ",", name)  # "Cause-Effect" names two things
+    name = re.sub(r"(?<!\b[Cc]o)-", ",", _last_part(relation.name))  # "Cause-Effect" names two things
     phrases = [(name, "name"), *((alias, f'alias "{alias}"') for alias in relation.aliases)]
     found: dict[str, str] = {}
     for phrase, source in [*phrases, (description, "description")]:

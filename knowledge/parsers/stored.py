@@ -42,6 +42,17 @@ class StoredParser:
         }
 
 
+class OwnParses:
+    """The parser of a corpus whose records all bring their parses, as TACRED's and CoNLL-U's do."""
+
+    name = "stored"
+    version = "the records' own"
+
+    def parse(self, texts: Sequence[str]) -> list[Parse]:
+        hint = "The corpus's own parses are in use. Choose --parser spacy or stanza to parse new text."
+        raise InputError(f"there is no parse of {texts[0][:200]!r}", hint=hint)
+
+
 def _key(text: str) -> str:
     return "".join(text.split())
 

@@ -12,13 +12,23 @@ from relmark.knowledge.text.tree import DependencyPath, path_between
 
 @dataclass
 class Context:
-    """`words` are lower case, with HEAD and TAIL for the mentions; `known` are the KB's relations."""
+    """One candidate, as a `@predicate` function gets it.
+
+    Attributes:
+        text: the sentence.
+        head, tail: the mentions, each with `start`, `end` and `name`.
+        head_types, tail_types: from the types file or the corpus, or else a tagger's.
+        typed: for the head and the tail, whether its types are the user's.
+        known: the relations that the knowledge base has from the head to the tail.
+        words: in lower case, with HEAD and TAIL for the mentions. `between` are those between the two.
+    """
 
     text: str
     head: Mention
     tail: Mention
     head_types: tuple[str, ...]
     tail_types: tuple[str, ...]
+    typed: tuple[bool, bool]
     known: list[str]
     words: list[str]
     maybe_parse: Parse | None

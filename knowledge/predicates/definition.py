@@ -1,12 +1,16 @@
 """What a predicate is, and how a typed Python function becomes one."""
 
 import inspect
+import traceback
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NewType, get_args, get_origin, get_type_hints, overload
 
+import pyarrow as pa
+
 from relmark.engine.errors import InputError, Location
+from relmark.engine.logic.database import argument_names
 
 if TYPE_CHECKING:
     from relmark.knowledge.predicates.context import Context
@@ -26,31 +30,57 @@ Function = Callable[["Context"], Any]
 
 @dataclass(frozen=True)
 class Predicate:
-    """`function` gives one candidate's atoms. Without one, the atoms come from a whole shard at once."""
+    """Something that a rule can say.
+
+    Args:
+        name: as rules write it, such as "Tone".
+        types: its arguments' types: first "cand", and then "rel" for a relation or any other word.
+        description: what `relmark predicates` prints.
+        needs_parse: whether it is an error to use it in a run with no parser.
+        real_valued: whether each fact has a value, which multiplies the weight of a rule that uses it.
+    """
 
     name: str
-    types: tuple[str, ...]
-    description: str
+    types: Sequence[str] = ("cand",)
+    description: str = ""
     needs_parse: bool = False
     real_valued: bool = False
-    function: Function | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "types", tuple(self.types))
 
     def __str__(self) -> str:
         return f"{self.name}({', '.join(self.types)})"
 
+    @property
+    def columns(self) -> pa.Schema:
+        """Those of its table of facts."""
+        arguments = [(name, pa.string()) for name in argument_names(tuple(self.types))[1:]]
+        return pa.schema([("cand", pa.int32()), *arguments, *[("value", pa.float32())] * self.real_valued])
+
+
+@dataclass(frozen=True, kw_only=True)
+class FunctionPredicate(Predicate):
+    """`function` gives one candidate's facts."""
+
+    function: Function
+
 
 @overload
-def predicate(function: Function, /) -> Predicate: ...
+def predicate(function: Function, /) -> FunctionPredicate: ...
 @overload
-def predicate(*, needs_parse: bool) -> Callable[[Function], Predicate]: ...
+def predicate(*, needs_parse: bool) -> Callable[[Function], FunctionPredicate]: ...
 def predicate(function: Function | None = None, /, *, needs_parse: bool = False) -> Any:
-    """Make `in_quotes(c)` the predicate `InQuotes(cand)`. The return type gives its other argument.
+    """A decorator that makes the function `in_quotes(c)` the predicate `InQuotes(cand)`.
 
-    `bool`: none. `float`: none, and real-valued. `Iterable[str]`: one, true of each string returned.
-    `Mapping[str, float]`: one, and real-valued. Write `Rel` for `str` where the strings are relations.
+    Args:
+        function: takes a `Context`. Its return type gives the predicate's other argument. `bool`: none.
+            `float`: none, and real-valued. `Iterable[str]`: one, true of each string returned.
+            `Mapping[str, float]`: one, and real-valued. Write `Rel` for `str` where they are relations.
+        needs_parse: whether it reads the context's `parse` or `path`.
     """
 
-    def define(function: Function) -> Predicate:
+    def define(function: Function) -> FunctionPredicate:
         returns = get_type_hints(function).get("return")
         container, arguments = get_origin(returns), get_args(returns)
         types: tuple[str, ...] = ("cand",)
@@ -65,13 +95,13 @@ def predicate(function: Function | None = None, /, *, needs_parse: bool = False)
                     "Use bool, float, Iterable[str] or Mapping[str, float].",
                 )
             types += ("word" if inner is str else inner.__name__.lower(),)
-        return Predicate(
+        return FunctionPredicate(
             "".join(part[:1].upper() + part[1:] for part in function.__name__.split("_")),
             types,
             " ".join((inspect.getdoc(function) or "").split()),
             needs_parse,
             returns is float or (isinstance(container, type) and issubclass(container, Mapping)),
-            function,
+            function=function,
         )
 
     return define(function) if function else define
@@ -80,3 +110,10 @@ def predicate(function: Function | None = None, /, *, needs_parse: bool = False)
 def size(count: int) -> Size:
     """Counts in ranges, so that a template learns a few weights instead of one for each number."""
     return Size(SIZES[bisect_right(_RANGE_STARTS, count)])
+
+
+def blame(error: Exception, file: str, what: str) -> InputError:
+    """An exception in a user's Python file, as an error at the line of theirs that it came through."""
+    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]
+    line = lines[-1] if lines else getattr(error, "lineno", 0)
+    return InputError(f"{what}: {type(error).__name__}: {error}", Location(file, line or 0))

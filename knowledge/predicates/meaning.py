@@ -34,6 +34,13 @@ def types_clash(c: Context) -> Iterable[Rel]:
     return cast(list[Rel], c.vocabulary.fit(c.head_types, c.tail_types)[1])
 
 
+@predicate
+def types_rule_out(c: Context) -> Iterable[Rel]:
+    """A type that you gave a mention, not a tagger's guess, is one that the relation does not allow."""
+    head, tail = c.typed
+    return cast(list[Rel], c.vocabulary.ruled_out(c.head_types * head, c.tail_types * tail))
+
+
 def _indicated(c: Context, parts_of_speech: str, where: Container[int] | None = None) -> list[Rel]:
     return [
         Rel(relation)

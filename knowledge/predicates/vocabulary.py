@@ -1,7 +1,7 @@
 """A schema turned round: from a word or a pair of types to the relations that it speaks for."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -26,8 +26,11 @@ class _Entry(NamedTuple):
 
 
 class Vocabulary:
-    def __init__(self, schema: Schema) -> None:
-        self.schema = schema
+    def __init__(self, schema: Schema, given_types: Iterable[str] = ()) -> None:
+        """`given_types` are all those of the types file."""
+        self.schema, self._given = schema, _comparable(given_types)
+        self._used = _comparable(t for r in schema.relations.values() for t in (*r.head_types, *r.tail_types))
+        self._ruled_out: dict[tuple[tuple[str, ...], ...], list[str]] = {}
         self._fits: dict[tuple[tuple[str, ...], ...], tuple[list[str], list[str]]] = {}
 
     def in_parse(self, parse: Parse) -> list[Found]:
@@ -61,6 +64,22 @@ class Vocabulary:
             )
         return self._fits[head, tail]
 
+    def ruled_out(self, head: tuple[str, ...], tail: tuple[str, ...]) -> list[str]:
+        """The relations that mentions with these given types cannot have."""
+        if (head, tail) not in self._ruled_out:
+            self._ruled_out[head, tail] = [
+                name
+                for name, relation in self.schema.relations.items()
+                if self._excludes(head, relation.head_types) or self._excludes(tail, relation.tail_types)
+            ]
+        return self._ruled_out[head, tail]
+
+    def _excludes(self, given: tuple[str, ...], wanted: tuple[str, ...]) -> bool:
+        """Only types of one scheme compare: "Drug" does not exclude "Chemical" unless both are in use."""
+        have, allowed, coarse = _comparable(given), _comparable(wanted), _comparable(COARSE_TYPES)
+        one_scheme = (have & coarse and allowed & coarse) or have & self._used or allowed & self._given
+        return bool(have and allowed and one_scheme and not have & allowed)
+
     @cached_property
     def _by_lemma(self) -> dict[str, list[_Entry]]:
         relations: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
@@ -82,6 +101,10 @@ class Vocabulary:
                     first, *rest = words(" ".join([form, *entry.rest]))
                     index[first].append(entry._replace(rest=rest))
         return dict(index)
+
+
+def _comparable(types: Iterable[str]) -> set[str]:
+    return {form.casefold() for name in types for form in (name, coarse_type(name))}
 
 
 def _fits(have: tuple[str, ...], wanted: tuple[str, ...]) -> bool | None:

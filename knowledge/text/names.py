@@ -25,3 +25,8 @@ def name_tokens(text: str) -> tuple[list[str], list[int]]:
     parts = _TOKEN.split(fold(text) if text.isascii() else unescape(text))  # gap, token, gap, ...
     tokens = parts[1::2] if text.isascii() else list(map(fold, parts[1::2]))
     return tokens, list(accumulate(map(len, parts)))
+
+
+def without_title(key: str) -> str:
+    first, _, rest = key.partition(" ")
+    return rest if rest and (first in HONORIFICS or first in OFFICES) else key

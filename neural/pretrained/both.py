@@ -1,6 +1,5 @@
 """The two pretrained models, as the rest of the layer asks things of them."""
 
-import zlib
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,11 +10,10 @@ from relmark.knowledge.text.records import Candidate
 from relmark.neural import scores
 from relmark.neural.arrays import Floats
 from relmark.neural.pretrained.encoder import Encoder
+from relmark.neural.pretrained.hypotheses import with_hypotheses
 from relmark.neural.pretrained.reader import Reader, Readings
 from relmark.neural.scores import Pairs
 from relmark.neural.settings import NeuralSettings
-from relmark.neural.student.network import pooled
-from relmark.neural.student.verifier import Claims
 
 # Entailment is asked about a label only where its answer could change the outcome.
 _SURE, _UNLIKELY, _MOST_ASKED = 0.85, 0.05, 3
@@ -30,6 +28,10 @@ class Pretrained:
 
     def relation(self, name: str) -> Relation:
         return self.schema.relations.get(name) or Relation(name)
+
+    def can_state(self, name: str) -> bool:
+        """Whether there is a hypothesis for the relation. If not, the reader has nothing to say of it."""
+        return bool(with_hypotheses(self.relation(name)).hypotheses)
 
     def stated(self, candidates: Sequence[Candidate], pairs: Pairs, most: int, cache: Cache) -> Readings:
         """Whether each sentence states its relation, by up to `most` hypotheses."""
@@ -48,12 +50,6 @@ class Pretrained:
             asked &= [label != self.schema.null for label in labels]
             odds[asked] = self.stated(candidates, scores.chosen(asked, labels), 1, cache).entails
         return np.asarray(_SECOND_OPINION * odds.clip(-scores.LIMIT, scores.LIMIT))
-
-    def claims(self, candidates: Sequence[Candidate], pairs: Pairs, judged: Readings, cache: Cache) -> Claims:
-        """What the verifier knows of each label."""
-        encodings = self.encoder.encode([candidates[row] for row in pairs.rows], cache)
-        relations = np.array([zlib.crc32(name.encode()) for name in pairs.relations], np.int64)
-        return Claims(pooled(encodings, np.arange(len(encodings))), judged.vectors, judged.entails, relations)
 
     def proposed(self, candidates: Sequence[Candidate], pairs: Pairs, cache: Cache) -> Readings:
         """`stated` for proposals. With entailment off, every judgement is blank."""

@@ -1,9 +1,12 @@
-"""Sentences that state a relation, built from its name and aliases where the schema gives none."""
+"""Sentences that state a relation, built from its name, aliases or description if the schema gives none."""
 
 import re
+from dataclasses import replace
 
+from relmark.knowledge.lexicon.seeds import is_opaque
 from relmark.knowledge.schema import Relation
 
+_VAGUE = ("{head} is related to {tail}.",)
 _BUILT = 2  # each costs a pass of the entailment model, and later aliases are ever looser
 _PREPOSITIONS = frozenset(
     "about after against as at before by for from in inside into near of on over to under with within".split()  # noqa: SIM905
@@ -23,8 +26,35 @@ def hypotheses(relation: Relation) -> tuple[str, ...]:
     >>> hypotheses(Relation("/people/person/place_of_birth", aliases=("POB", "born in")))
     ('{tail} is the place of birth of {head}.', '{head} was born in {tail}.')
     """
+    return with_hypotheses(relation).hypotheses or _VAGUE
+
+
+def with_hypotheses(relation: Relation) -> Relation:
+    """The relation with hypotheses of its own, unless nothing says what it means."""
     if relation.hypotheses:
-        return relation.hypotheses
+        return relation
+    built = from_names(replace(relation, name="0") if is_opaque(relation.name) else relation)
+    return replace(relation, hypotheses=_from_description(relation.description) if built == _VAGUE else built)
+
+
+def _from_description(description: str) -> tuple[str, ...]:
+    """A description says what the tail is to "this" head, or speaks of "the head" and "the tail"."""
+    words = re.split(r";|\.\s|\.$", re.sub(r"\s*\(.*?\)", "", description))[0].strip()
+    words = re.sub(r"(?i)\b(?:the (?:head|subject)|this \w+)\b", "{head}", words, count=1)
+    words = re.sub(r"(?i)\bthe (?:tail|object)\b", "{tail}", words, count=1)
+    if "{head}" not in words:
+        return (_sentence(plain),) if (plain := _words(words)) else ()
+    if "{tail}" in words:
+        return (f"{words}.",)
+    if place := re.fullmatch(r"(?:.* )?(?:where|when) (.*)", words, re.IGNORECASE):
+        return (f"{place[1]} in {{tail}}.",)
+    if doer := re.fullmatch(r"(?:.* )?(?:who|that|which) (?!\{head\})(.*)", words, re.IGNORECASE):
+        return (f"{{tail}} {doer[1]}.",)
+    return (f"{{tail}} is {'' if re.match(r'(?i)(an?|the) ', words) else 'the '}{words}.",)
+
+
+def from_names(relation: Relation) -> tuple[str, ...]:
+    """Models of format 1 ask these, so a better way to draft hypotheses must be another function."""
     aliases = [_words(alias) for alias in relation.aliases if not alias.isupper()]
     # A phrase that ends in a preposition says which way the relation runs, so it is the safest.
     aliases.sort(key=lambda words: len(words) < 2 or words[-1] not in _PREPOSITIONS)
@@ -33,7 +63,7 @@ def hypotheses(relation: Relation) -> tuple[str, ...]:
         head, tail = pair.group(1, 2) if pair[3] == "e1,e2" else pair.group(2, 1)
         return (f"{{head}} is the {head.lower()} and {{tail}} is the {tail.lower()}.",)
     built = dict.fromkeys(_sentence(words) for words in (name, *aliases) if words)
-    return tuple(built)[:_BUILT] or ("{head} is related to {tail}.",)
+    return tuple(built)[:_BUILT] or _VAGUE
 
 
 def fill(hypothesis: str, head: str, tail: str) -> str:

@@ -42,7 +42,7 @@ def spread(
     null, count = pretrained.schema.null, len(examples.rows)
     labels = [label for label in examples.labels if label != null]
     others = at_most(_GUESSED_ROWS, np.setdiff1d(np.arange(len(candidates)), examples.rows), random)
-    if not labels or not len(others):
+    if not (labels and len(others) and null):
         return examples
     rows = np.concatenate([examples.rows, others])
     spans = pooled(encodings, rows)
@@ -66,7 +66,7 @@ def spread(
     favoured = alike[:, None] & among_best(scores, 1)
     odds[:, opaque] = np.where(favoured, _NULL_ODDS + 1, -LIMIT)[:, opaque]
     odds = odds.clip(-LIMIT, LIMIT)
-    odds[:, -1] = -np.inf if null is None else _NULL_ODDS
+    odds[:, -1] = _NULL_ODDS
     unexplained = (odds.argmax(1) == len(labels)) & ~matched[:, :-1].any(1)
     scores[unexplained] = np.eye(len(labels) + 1)[-1]
 
@@ -79,7 +79,7 @@ def spread(
         guesses[:count][examples.given] = matched[:count][examples.given]
         if remaining:
             scores = solve(gram, guesses - guesses.mean(0), rows, _PENALTY)[1] + guesses.mean(0)
-    names = [*labels, null or ""]
+    names = [*labels, null]
     guessed = {int(row): [names[best]] for row, best in zip(rows, guesses.argmax(1), strict=True)}
     given = examples.take(np.flatnonzero(examples.given))
     return given.joined(guessed, bool(pretrained.schema.exclusive))

@@ -4,12 +4,20 @@ Two labels are alike if their mentions' vectors are, and if the entailment model
 that likeness is shared between relations, so a relation with no verdicts still gains from the others'.
 """
 
+import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from relmark.knowledge.cache import Cache
+from relmark.knowledge.text.records import Candidate
 from relmark.neural.arrays import Floats, Ints
+from relmark.neural.pretrained.encoder import Encoder
+from relmark.neural.pretrained.reader import Readings
+from relmark.neural.scores import Pairs
+from relmark.neural.student.network import pooled
 from relmark.neural.student.ridge import Link, Scaler, kernel, soft_logit, solve
 
 _PENALTY = 0.2
@@ -25,6 +33,14 @@ class Claims(NamedTuple):
     readings: Floats
     entails: Floats
     relations: Ints
+
+    @classmethod
+    def of(
+        cls, candidates: Sequence[Candidate], pairs: Pairs, read: Readings, encoder: Encoder, cache: Cache
+    ) -> Claims:
+        encodings = encoder.encode([candidates[row] for row in pairs.rows], cache)
+        relations = np.array([zlib.crc32(name.encode()) for name in pairs.relations], np.int64)
+        return cls(pooled(encodings, np.arange(len(encodings))), read.vectors, read.entails, relations)
 
     def take(self, rows: Ints | slice) -> Claims:
         return Claims(self.spans[rows], self.readings[rows], self.entails[rows], self.relations[rows])

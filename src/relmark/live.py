@@ -1,188 +1,237 @@
-"""A job's inputs, each read once and only when something needs it."""
+"""One project in memory: its inputs as read, and each stage that has been computed from them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from relmark.engine.errors import InputError
-from relmark.engine.logic.program import Program
+import numpy as np
+
 from relmark.job.bulk import collecting_rarely
-from relmark.job.corpus import BadRows, Corpus
-from relmark.job.decisions import read_decisions
-from relmark.job.inputs import Inputs, given, readable
-from relmark.job.judgements import Judgements
-from relmark.job.packs import pack, rule_files
-from relmark.job.relations import settle_schema, with_exclusion
-from relmark.job.rulebook import LABEL, Rulebook, constants, is_shipped, read_rules
+from relmark.job.corpus import SAMPLE_SIZE
+from relmark.job.inputs import Inputs
+from relmark.job.loading import Job
+from relmark.job.plan import Plan
 from relmark.knowledge.cache import Cache
-from relmark.knowledge.entities.documents import OwnParses
-from relmark.knowledge.entities.kb import KnowledgeBase
 from relmark.knowledge.evidence.shard import Knowledge, Shard
-from relmark.knowledge.formats import Facts, read_facts, read_records, read_schema, read_types
-from relmark.knowledge.parsers import Parser, choose_parser
-from relmark.knowledge.predicates import load_predicates
-from relmark.knowledge.predicates.definition import Predicate
-from relmark.knowledge.progress import log
-from relmark.knowledge.schema import Schema
-from relmark.knowledge.text.records import Record
+from relmark.knowledge.evidence.source import EvidenceSource
+from relmark.labelling.labeler import Labeler
 from relmark.labelling.model import Model
-from relmark.neural.settings import PREDICATES as NEURAL
-from relmark.neural.values import Decisions
+from relmark.labelling.neural_source import NeuralSource
+from relmark.labelling.problem import Problem
+from relmark.labelling.saved_job import SavedJob
+from relmark.runs.evaluation import CrossValidation
+from relmark.runs.labels import Destination, Labels
+from relmark.runs.manifest import manifest
+from relmark.scale.streaming import Stream
+from relmark.training.layer import learn_layer, neural_settings
+from relmark.training.lesson import Lesson
+from relmark.training.own_sources import fit_sources, with_learned
+from relmark.training.weights import WeightLearning
+
+_LEARNED = ("lesson", "_fitted", "_weights", "cross_validation", "model", "labeler")
 
 
-class Workspace:
-    """With a saved `model`, the schema, rules and parser are the model's."""
+class LiveProject:
+    """Keeps a job loaded, so that after a change only what depends on it is done again.
 
-    def __init__(self, inputs: Inputs, model: Model | None = None) -> None:
-        if inputs.shard_size < 1 or not 0 <= inputs.threshold <= 1:
-            raise InputError("the shard size must be at least 1, and the threshold from 0 to 1")
-        self.inputs, self.model = inputs, model
-        self.cache = Cache(inputs.cache_folder)
-        self.bad_rows = BadRows(inputs.skip_invalid)
-        self.memos: dict[str, dict[str, Any]] = {}
-        self._shards: dict[tuple[str, bool], Shard] = {}
+    Nothing is read or computed until it is needed. Faults in the inputs raise `InputError` then, and leave
+    the project usable once they are mended.
+
+    Args:
+        inputs: the job's inputs and settings.
+        model: a saved model, or its folder, to label with. Given none, one is learned from the inputs.
+    """
+
+    _knowledge: Knowledge | None
+    _layer: NeuralSource | None
+
+    def __init__(self, inputs: Inputs, model: Model | str | Path | None = None) -> None:
+        self.inputs, self._saved, self._stamps = inputs, model, _stamps(inputs)
+        self._load(SavedJob(inputs, model) if model else Job(inputs))
+
+    @classmethod
+    def of(cls, project: LiveProject | Inputs) -> LiveProject:
+        return project if isinstance(project, LiveProject) else cls(project)
+
+    def set_rules(self, file: str | Path, text: str | None) -> None:
+        """Use `text` as the content of a rule file, which need not exist. None goes back to the disk's."""
+        texts = {path: kept for path, kept in self.job.rule_texts.items() if path != Path(file)}
+        self.job.rule_texts = texts if text is None else texts | {Path(file): text}
+        self._forget("written_rules")
+
+    def add_verdicts(self, rows: Iterable[Mapping[str, Any]]) -> None:
+        """Add rows such as a file of labels has. They overrule earlier ones, and are written nowhere."""
+        self.job.add_verdicts(rows)
+        self._layer = None
+        self._forget("judgements")
+
+    def refresh(self) -> bool:
+        """Take up the files that have changed on disk, and say whether any had."""
+        before, self._stamps = self._stamps, _stamps(self.inputs)
+        changed = {path for path, _ in before.items() ^ self._stamps.items()}
+        rules = {*self.inputs.files("rules"), *(path for path in changed if path.suffix == ".mln")}
+        if changed - rules:
+            job = SavedJob(self.inputs, self._saved) if self._saved else Job(self.inputs)
+            job.rule_texts, job.verdicts = self.job.rule_texts, self.job.verdicts
+            self._load(job)
+        elif changed:
+            self._forget("written_rules")
+        return bool(changed)
 
     @collecting_rarely()
-    def read_all(self) -> None:
-        """Meet every fault in the input before any slow work starts."""
-        _ = self.corpus, self.judgements, self.kb, self.decisions
-        self.bad_rows.check()
-        _ = self.rulebook
-
-    def reread_rules(self) -> None:
-        """Take up edited rule files, and keep all that they do not affect."""
-        for name in ("written_rules", "schema", "rulebook"):
-            vars(self).pop(name, None)
-        if "knowledge" in vars(self) and self.knowledge.schema != self.schema:
-            del self.knowledge
-            self._shards.clear()
+    def label(self, out: str | Path | None = None) -> Labels:
+        """Label the corpus, and write the labels to `out` or else to a temporary file."""
+        job = self.job
+        destination = Destination(out, self.inputs.files())
+        labeler, scores = self.labeler, self.cross_validation
+        with destination.writing() as writer:
+            summary = Stream(job, labeler, writer, self.whole).label()
+            writer.finish(self.manifest(scores) | {"summary": summary.to_json()})
+        job.bad_rows.write(destination.invalid)
+        return destination.labels(summary)
 
     @cached_property
-    def corpus(self) -> Corpus:
-        inputs = self.inputs
-        if not given(inputs.corpus):
-            raise InputError("no corpus is given", hint="Name one, or make a project with `relmark init`.")
-        return Corpus(inputs.corpus, inputs.format, inputs.shard_size, self.bad_rows, inputs.seed)
-
-    @cached_property
-    def written_schema(self) -> Schema:
-        return read_schema(readable(self.inputs.relations)) if given(self.inputs.relations) else Schema()
-
-    @cached_property
-    def judgements(self) -> Judgements:
-        if not given(self.inputs.labels):
-            return Judgements()
-        records = read_records(readable(self.inputs.labels), on_invalid=self.bad_rows.add)
-        return Judgements(records, self.model.schema.null if self.model else self.written_schema.null)
-
-    @cached_property
-    def decisions(self) -> Decisions:
-        return read_decisions(self.inputs.decisions)
-
-    @cached_property
-    def kb(self) -> KnowledgeBase:
-        inputs, saved = self.inputs, self.model.kb if self.model else None
-        types = read_types(readable(inputs.types)) if given(inputs.types) else saved.types if saved else {}
-        if given(inputs.kb):
-            return KnowledgeBase(read_facts(readable(inputs.kb), on_invalid=self.bad_rows.add), types)
-        if given(inputs.corpus) and self.corpus.triples and self._corpus_labels_are_distant:
-            log.info("The corpus's own labels serve as the knowledge base")
-            return KnowledgeBase(Facts(list(self.corpus.triples), {}), types)
-        return KnowledgeBase(saved.facts if saved else Facts([], {}), types)
+    def model(self) -> Model:
+        """The saved model or, without one, what the inputs teach."""
+        job = self.job
+        if isinstance(job, SavedJob):
+            return job.model
+        plan, neural = self.plan, replace(self.neural, opened=(), unseen=b"{}") if self.neural else None
+        program = self._weights.program() if self._weights else job.rulebook.program
+        parser = job.parser.name if job.parser else "none"
+        return Model(program, job.schema, job.kb, parser, plan, neural, job.judgements, self._fitted[0])
 
     @property
-    def _corpus_labels_are_distant(self) -> bool:
-        """Labels of unknown origin might be gold: they count only when there is nothing else to go on."""
-        if self.model:
-            return self.corpus.distant and bool(self.model.kb)
-        return self.corpus.distant or not (self.judgements or Rulebook(self.written_rules).proposers)
+    def plan(self) -> Plan:
+        """What the job will do with its supervision. Asking meets every fault in the inputs."""
+        self.job.read_all()
+        return self.job.plan
 
     @cached_property
-    def predicates(self) -> dict[str, Predicate]:
-        return load_predicates(readable(source) for source in self.inputs.predicates)
+    def cross_validation(self) -> CrossValidation | None:
+        return self._weights.cross_validate(self.inputs.threshold) if self._weights else None
 
     @cached_property
-    def written_rules(self) -> Program:
-        if self.model:
-            return self.model.program
-        program = read_rules(rule_files(self.inputs.rules), self.predicates)
-        if self.inputs.neural and not NEURAL.keys() & Rulebook(program).wanted:
-            program = replace(
-                program, rules=program.rules + read_rules([pack("neural")], self.predicates).rules
-            )
-        return program
+    def labeler(self) -> Labeler:
+        """It is made from the model in the same way, whether that was saved or has just been learned."""
+        plan, job, model = self.plan, self.job, self.model
+        rulebook = job.rulebook if self._saved else job.rulebook.with_rules(model.program.rules)
+        sources = [with_learned(source, model.learned) for source in job.own_sources]
+        if model.neural:
+            sources.append(replace(model.neural, opened=plan.taught))
+        plan, settled = plan.adapted(job.schema, job.kb.relations, rulebook), model.settled | job.judgements
+        settings = self.inputs.threshold, self.inputs.seed, self._memos.setdefault("labelling", {})
+        return Labeler(self.knowledge, rulebook, plan, sources, settled, *settings)
 
-    @cached_property
-    def schema(self) -> Schema:
-        program = self.written_rules
-        if self.model:  # a relation that the model never saw still gets the shared weights
-            return settle_schema(self.model.schema, self.kb.relations, Judgements(), [])
-        own = (rule for rule in program.rules if not is_shipped(rule))
-        named = [value for kind, value, _, _ in constants(program, own) if kind == "rel"]
-        schema = settle_schema(self.written_schema, self.kb.relations, self.judgements, named)
-        excluding = program.declarations[LABEL].functional is not None
-        return with_exclusion(schema, self.judgements) if excluding else schema
+    def manifest(self, scores: CrossValidation | None = None) -> dict[str, Any]:
+        findings = self.model.neural.findings if self.model.neural else None
+        return manifest(self.job, self.labeler.rulebook.program, findings, scores)
 
-    @cached_property
-    def rulebook(self) -> Rulebook:
-        neural = bool(self.model.neural) if self.model else self.inputs.neural
-        return Rulebook.checked(self.written_rules, self.schema, self.predicates, bool(self.parser), neural)
+    def survey(self, most: int | None = None) -> Problem:
+        """The learned rules over the first shard, or `most` of it, and over all the judged, as if unseen."""
+        labeler, corpus = self.labeler, self.job.corpus
+        shard = self.whole() if corpus.fits_one_shard else labeler.find(next(corpus.shards()))
+        if most and len(shard) > most:
+            random = np.random.default_rng(self.inputs.seed)
+            shard = shard.take(np.sort(random.choice(len(shard), most, replace=False)))
+        if len(outside := self.lesson.judged.without(shard)):
+            shard += outside
+        return Problem(shard, self.job.rulebook, labeler.plan, self._unseen, labeler.judgements).under(
+            labeler.rulebook
+        )
 
-    @cached_property
-    def parser(self) -> Parser | None:
-        name, stored = self.inputs.parser, self.inputs.parses
-        if self.model:
-            asked = "stored" if stored else name
-            if asked not in ("auto", self.model.parser):
-                cause = f"the model was trained with the parser `{self.model.parser}`, not `{asked}`"
-                raise InputError(cause, hint="Leave out --parser and --parses, or train again.")
-            name = self.model.parser
-        if name in ("auto", "stored") and not stored:
-            records = (judgement.record for judgement in self.judgements.by_key.values())
-            if (
-                given(self.inputs.corpus)
-                and self.corpus.size
-                and self.corpus.all_parsed
-                and all(record.parse for record in records)
-            ):
-                return OwnParses()
-            if name == "stored":
-                raise InputError("the model was trained on stored parses", hint="Give them with --parses.")
-        parser = choose_parser("auto" if name == "stored" else name, Path(stored) if stored else None)
-        log.info("Parser: %s", parser.name if parser else "none (surface evidence only)")
-        return parser
-
-    @cached_property
+    @property
     def knowledge(self) -> Knowledge:
-        return Knowledge(self.kb, self.schema, self.parser, self.predicates, self.cache)
-
-    @property
-    def open_relations(self) -> list[str]:
-        """The relations that examples teach, which are weighed for every candidate."""
-        if self.model:
-            return self.model.open_relations
-        return sorted({relation for example in self.judgements.examples for relation in example.true})
-
-    @property
-    def all_pairs(self) -> bool:
-        return not self.kb or bool(self.open_relations) or self.rulebook.reaches_beyond_kb
+        job, kept = self.job, self._knowledge
+        if not (kept and kept.schema == job.schema and kept.kb.version == job.kb.version):
+            kept = self._knowledge = Knowledge(
+                job.kb, job.schema, job.parser, Cache(self.inputs.cache_folder)
+            )
+            self._shards.clear()
+            self._layer = None
+        return kept
 
     def whole(self) -> Shard:
         """The whole corpus as one shard, kept in memory."""
-        return self._kept("corpus", (record for shard in self.corpus.shards() for record in shard))
+        all_pairs = (self.labeler if "labeler" in vars(self) else self).plan.all_pairs
+        places = (self.model.settled | self.job.judgements if self._saved else self.job.judgements).places
+        return self._kept(
+            "whole", (all_pairs, places), lambda k: k.shard(list(self.job.corpus), all_pairs, places)
+        )
 
     def sample(self) -> Shard:
-        if len(self.corpus.sample) == self.corpus.size:
-            return self.whole()
-        return self._kept("sample", iter(self.corpus.sample))
+        """Some of the corpus's candidates, whatever its order."""
+        corpus, all_pairs = self.job.corpus, self.plan.all_pairs
 
-    def judged(self) -> Shard:
-        return self._kept("judged", (judgement.record for judgement in self.judgements.by_key.values()))
+        def draw(knowledge: Knowledge) -> Shard:
+            records = list(corpus) if corpus.size <= SAMPLE_SIZE else corpus.sample(self.inputs.seed)
+            return knowledge.shard(records, all_pairs).distinct()
 
-    def _kept(self, name: str, records: Iterator[Record]) -> Shard:
-        key = name, self.all_pairs
-        if key not in self._shards:
-            self._shards[key] = self.knowledge.shard(list(records), self.all_pairs)
-        return self._shards[key]
+        return self._kept("sample", all_pairs, draw)
+
+    @cached_property
+    def lesson(self) -> Lesson:
+        plan, job = self.plan, self.job
+        judged = self._kept("judged", job.judgements, lambda k: k.shard(job.judgements.records))
+        return Lesson(
+            plan, job.rulebook, job.own_sources, job.judgements, judged, self.sample, self.inputs.seed
+        )
+
+    @property
+    def neural(self) -> NeuralSource | None:
+        """A rule edit keeps the layer, even one that rules taught, unless it opens other relations."""
+        lesson = self.lesson
+        if lesson.plan.neural and not (self._layer and self._layer.opened == lesson.plan.taught):
+            self._layer = learn_layer(lesson, neural_settings(self.inputs), self.job.decisions)
+        return self._layer
+
+    @neural.setter
+    def neural(self, layer: NeuralSource) -> None:
+        self._layer = layer
+
+    @cached_property
+    def _fitted(self) -> tuple[dict[str, bytes], list[EvidenceSource]]:
+        return fit_sources(self.lesson)
+
+    @property
+    def _unseen(self) -> list[EvidenceSource]:
+        return [*self._fitted[1], *filter(None, [self.neural])]
+
+    @cached_property
+    def _weights(self) -> WeightLearning | None:
+        if self._saved or not self.plan.learns_weights:
+            return None
+        return WeightLearning(self.lesson, self._unseen, self._memos.setdefault("training", {}))
+
+    def _kept(self, name: str, depends_on: object, find: Callable[[Knowledge], Shard]) -> Shard:
+        """A shard holds the facts gathered for it, so one with the same candidates is not replaced."""
+        knowledge, (before, shard) = self.knowledge, self._shards.get(name, (None, None))
+        if shard is None or before != depends_on:
+            found = find(knowledge)
+            shard = shard if shard and shard.key == found.key else found
+            self._shards[name] = depends_on, shard
+        return shard
+
+    def _load(self, job: Job) -> None:
+        self.job = job
+        self._knowledge = self._layer = None
+        self._shards: dict[str, tuple[object, Shard]] = {}
+        self._memos: dict[str, dict[str, Any]] = {}
+        self._forget()
+
+    def _forget(self, *parts: str) -> None:
+        self.job.forget(*parts)
+        for stage in _LEARNED:
+            vars(self).pop(stage, None)
+
+
+def _stamps(inputs: Inputs) -> dict[Path, tuple[int, int]]:
+    stamps = {}
+    for path in inputs.files():
+        with suppress(OSError):  # an editor may be replacing it
+            if path.is_file() and not path.name.startswith(".") and not path.name.endswith("~"):
+                stamps[path] = (status := path.stat()).st_mtime_ns, status.st_size
+    return stamps

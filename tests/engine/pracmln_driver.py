@@ -2,11 +2,15 @@
 
 import json
 import sys
-import tkinter
-import tkinter.filedialog
 from pathlib import Path
+from unittest import mock
 
-tkinter.filedialog.StringVar = tkinter.StringVar  # pracmln imports it from there, where it no longer is
+# pracmln imports its editor, and so Tk, which many Pythons lack.
+widgets = {name: type(name, (), {}) for name in ("Frame", "Listbox", "Text", "Toplevel")}
+tk = mock.MagicMock(__all__=list(widgets), **widgets)
+sys.modules |= {
+    f"tkinter{part}": tk for part in ("", ".constants", ".filedialog", ".messagebox", ".simpledialog", ".ttk")
+}
 
 from pracmln import MLN  # noqa: E402
 from pracmln.mln.base import parse_mln  # noqa: E402

@@ -11,13 +11,15 @@ import safetensors.numpy
 
 from relmark.engine.errors import InputError
 from relmark.knowledge.cache import Cache
-from relmark.knowledge.schema import Schema
+from relmark.knowledge.schema import Relation, Schema
 from relmark.knowledge.text.patterns import PatternIndex
 from relmark.neural import PREDICATES, Findings, NeuralLayer, SimulatedReviewer, Supervision
 from relmark.neural.pretrained import models
+from relmark.neural.scores import Pairs
 from relmark.neural.student import teaching, tuning
 
 LABELLED = 27
+NOTHING = Pairs.of([])
 
 
 def values(table):
@@ -31,10 +33,16 @@ def accuracy(table, gold, rows):
 
 @pytest.fixture(scope="module")
 def fit(toy, settings, cache):
-    def run(supervision=None, proposals=None, reviewer=None, schema=toy.schema, cache=cache, **changes):
+    def run(supervision=None, proposed=(), reviewer=None, schema=toy.schema, cache=cache, **changes):
+        """The layer, and its facts about every row, as weight learning would get them."""
         supervision = supervision or Supervision(list(enumerate(toy.gold[:LABELLED])))
-        changed = replace(settings, **changes)
-        return NeuralLayer.fit(toy.candidates, schema, supervision, proposals, changed, cache, 0, reviewer)
+        opened = [] if proposed else list(schema.relations)
+        typical = bool(supervision.examples)
+        told = replace(supervision, opened=opened, verified=bool(proposed), typical=typical)
+        layer, unseen = NeuralLayer.fit(
+            toy.candidates, schema, told, replace(settings, **changes), cache, 0, reviewer
+        )
+        return layer, layer.facts(toy.candidates, Pairs.of(proposed), opened, cache, unseen)
 
     return run
 
@@ -55,20 +63,20 @@ def test_examples_are_carried_to_the_other_rows(fitted, toy):
 def test_discovered_rules_are_right_and_true_to_their_figures(fitted, toy):
     layer, _ = fitted
     index = PatternIndex.of(toy.candidates)
-    assert {rule.relation for rule in layer.rules} == {"founded_by", "born_in"}
-    for rule in layer.rules:
+    assert {rule.relation for rule in layer.findings.rules} == {"founded_by", "born_in"}
+    for rule in layer.findings.rules:
         rows = index.find(rule.pattern)
         assert rule.support == len(rows)
         assert rule.example in rows
         assert {toy.gold[row] for row in rows} == {rule.relation}
-        assert (rule.pattern, "belong-to", rule.relation) in layer.graph
+        assert (rule.pattern, "belong-to", rule.relation) in layer.findings.graph
 
 
 def test_labelled_rows_are_scored_out_of_fold(fit, toy, cache):
     """Random labels can be recalled but not predicted."""
     noise = random.Random(0).choices(["founded_by", "born_in", "NA"], k=60)
     layer, held_out = fit(Supervision(list(enumerate(noise))), entailment=False)
-    recalled = layer.facts(toy.candidates[:60], None, cache)
+    recalled = layer.facts(toy.candidates[:60], NOTHING, toy.schema.relations, cache)
     for predicate in ("Classifier", "Matcher"):
         assert accuracy(held_out[predicate], noise, range(60)) < 0.5
     assert accuracy(recalled["Classifier"], noise, range(60)) > 0.7
@@ -84,7 +92,9 @@ def test_a_stored_layer_gives_the_same_facts_whatever_the_batch(fitted, toy):
     loaded = NeuralLayer.from_state(stored, arrays)
     assert Findings.from_state(stored) == layer.findings
     for row in (50, 97):
-        for predicate, table in loaded.facts([toy.candidates[row]], None, Cache(None)).items():
+        for predicate, table in loaded.facts(
+            [toy.candidates[row]], NOTHING, toy.schema.relations, Cache(None)
+        ).items():
             together = {
                 (0, name): value for (at, name), value in values(facts[predicate]).items() if at == row
             }
@@ -107,13 +117,12 @@ def test_a_warm_cache_loads_no_model_and_changes_nothing(fit, fitted, monkeypatc
 
 def test_a_knowledge_base_alone_needs_only_entailment(settings, candidate, cache):
     texts = ["[acme] was set up by {ada moreno} in 1987 .", "[acme] has never heard of {ada moreno} ."]
-    proposals = np.arange(2), ["/business/company/founders"] * 2
-    arguments = Schema(), Supervision(), proposals, replace(settings, encoder="not-needed"), cache, 0
-    layer, facts = NeuralLayer.fit([candidate(text) for text in texts], *arguments)
+    proposed = Pairs.of([(row, "/business/company/founders") for row in range(2)])
+    layer, _ = NeuralLayer.fit([], Schema(), Supervision(), replace(settings, encoder="not-needed"), cache, 0)
+    facts = layer.facts([candidate(text) for text in texts], proposed, [], cache)
     assert list(facts) == ["Entails"]
     first, second = facts["Entails"]["value"].to_pylist()
     assert first > 0 > second
-    assert layer.facts([], (np.zeros(0, int), []), cache) == {}
 
 
 def test_verdicts_teach_the_verifier(fit, toy):
@@ -122,7 +131,7 @@ def test_verdicts_teach_the_verifier(fit, toy):
     ]
     right = [relation == truth for relation, truth in zip(proposed, toy.gold, strict=True)]
     verdicts = Supervision(verdicts=[(row, proposed[row], right[row]) for row in range(36)])
-    _, facts = fit(verdicts, (np.arange(54), proposed[:54]), schema=replace(toy.schema, exclusive=False))
+    _, facts = fit(verdicts, list(enumerate(proposed[:54])), schema=replace(toy.schema, exclusive=False))
     assert [value > 0 for value in facts["Verifier"]["value"].to_pylist()] == right[:54]
     assert all(proposed[row] == name for table in facts.values() for row, name in values(table))
 
@@ -147,15 +156,15 @@ def test_a_reviewer_is_asked_within_the_budget_and_never_twice(fit, toy, choice)
     assert len(asked) == len(set(asked)) == 3
     accepted = {pattern for pattern, _, answer in layer.findings.decisions if answer not in (None, "NA")}
     assert accepted
-    assert not set(asked) & {question.pattern for question in layer.questions}
-    assert {rule.pattern for rule in layer.rules if rule.reviewed} == accepted
+    assert not set(asked) & {question.pattern for question in layer.findings.questions}
+    assert {rule.pattern for rule in layer.findings.rules if rule.reviewed} == accepted
 
 
 def test_earlier_decisions_overrule_the_rounds(fit, fitted, toy):
-    rejected, relabelled = [rule for rule in fitted[0].rules if rule.relation == "born_in"][:2]
+    rejected, relabelled = [rule for rule in fitted[0].findings.rules if rule.relation == "born_in"][:2]
     decisions = {(rejected.pattern, "born_in"): None, (relabelled.pattern, "born_in"): "founded_by"}
     layer, _ = fit(Supervision(list(enumerate(toy.gold[:LABELLED])), decisions=decisions), classifier=False)
-    found = {rule.pattern: rule.relation for rule in layer.rules}
+    found = {rule.pattern: rule.relation for rule in layer.findings.rules}
     assert rejected.pattern not in found
     assert found[relabelled.pattern] == "founded_by"
 
@@ -166,14 +175,15 @@ def test_earlier_decisions_overrule_the_rounds(fit, fitted, toy):
 )
 def test_discovery_runs_without_each_part(fit, changes):
     layer, facts = fit(classifier=False, entailment=False, **changes)
-    assert layer.rules
+    assert layer.findings.rules
     assert set(facts) == ({"Discovered"} if "matcher" in changes else {"Discovered", "Matcher"})
 
 
 @pytest.mark.parametrize("count", [1, 2, 3])
 def test_a_handful_of_rows_is_no_fault(toy, settings, cache, count):
-    examples = Supervision(list(enumerate(toy.gold[:count])))
-    _, facts = NeuralLayer.fit(toy.candidates[:count], toy.schema, examples, None, settings, cache, 0)
+    examples = Supervision(list(enumerate(toy.gold[:count])), opened=list(toy.schema.relations))
+    layer, unseen = NeuralLayer.fit(toy.candidates[:count], toy.schema, examples, settings, cache, 0)
+    facts = layer.facts(toy.candidates[:count], NOTHING, examples.opened, cache, unseen)
     assert all(np.isfinite(value) for table in facts.values() for value in values(table).values())
     assert ("Classifier" in facts) == (count > 1)
 
@@ -195,6 +205,11 @@ def test_a_student_learns_from_guesses_at_unlabelled_rows(fit, toy, monkeypatch,
 def test_rules_alone_work_for_relations_whose_names_say_nothing(fit, toy):
     names = {"founded_by": "kind of zorb", "born_in": "blue quux", "NA": "NA"}
     seeds = [("HEAD was founded by TAIL", names["founded_by"]), ("HEAD was born in TAIL", names["born_in"])]
-    _, facts = fit(Supervision(seeds=seeds), schema=Schema({}, True, "NA"), discovery=False, tuned_depth=0)
+    _, facts = fit(
+        Supervision(seeds=seeds),
+        schema=Schema({name: Relation(name) for name in list(names.values())[:2]}, True, "NA"),
+        discovery=False,
+        tuned_depth=0,
+    )
     rows = [row for row, one in enumerate(toy.candidates) if re.search("founded by|born in|set up", one.text)]
     assert accuracy(facts["Classifier"], [names[relation] for relation in toy.gold], rows) > 0.9

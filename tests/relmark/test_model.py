@@ -3,14 +3,13 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
-import pyarrow as pa
 import pytest
 
 import relmark
 from relmark import InputError, Inputs
-from relmark.labelling.neural_source import NeuralEvidence
-from relmark.pipeline import open_workspace
-from relmark.training.weights import Training
+from relmark.job.plan import RelationPlan
+from relmark.neural import PREDICATES
+from relmark.training.weights import WeightLearning
 
 STORED = Path(__file__).parent / "stored"
 
@@ -46,7 +45,8 @@ def test_cross_validation_does_not_see_its_own_answers(here, row):
 def test_an_edited_rule_takes_effect_and_is_never_overwritten(example, trained):
     rules = Path("model/rules.mln")
     rules.write_text(edited := rules.read_text() + "-100 Label(c, r)\n")
-    assert relmark.label(trained, model="model").summary.labelled == 0
+    accepted = [row for row in relmark.label(trained, model="model").rows() if row["relation"] != "NA"]
+    assert {row["probability"] for row in accepted} == {1}  # just those that verdicts have settled
     with pytest.raises(InputError, match="has been edited"):
         relmark.train(example, "model")
     assert rules.read_text() == edited
@@ -84,7 +84,7 @@ def test_a_model_takes_a_new_knowledge_base_with_new_relations(example, here):
     ("file", "content", "message"),
     [
         ("kb.json", '{"triples": [', "damaged"),
-        ("model.json", '{"format": 2}', "format 2"),
+        ("model.json", '{"format": 3}', "format 3"),
         ("model.json", "[]", "manifest"),
     ],
 )
@@ -127,10 +127,17 @@ def test_an_examples_label_is_not_proposed_to_learning_for_being_true(row):
     """The classifier never proposes c. Learning from the examples of c would teach that low scores win."""
     examples = [row(f"[A{i}] met {{B{i}}}", relation="abc"[i % 2 * 2]) for i in range(20)]
     examples.append(row("[A] met {B}", relation="b"))
-    workspace = open_workspace(Inputs(examples, labels=examples, parser="none", rules="neural"))
-    scores = {"cand": pa.array([*range(21)] * 2, pa.int32()), "rel": ["a"] * 21 + ["b"] * 21}
-    scores = pa.table(scores | {"value": pa.array([6] * 21 + [4] * 21, pa.float32())})
-    training = Training(workspace, NeuralEvidence(b"", b"", {"Classifier": scores}))
-    assert {rule.name: rule.weight for rule in training.model().program.rules}["classifier"] > 0.99
-    micro = training.cross_validate().scores.micro
+
+    class Classifier(relmark.EvidenceSource):
+        name, about, predicates = "classifier", "both", [PREDICATES["Classifier"]]
+
+        def compute(self, batch):
+            rows = [(row, *fact) for row in range(len(batch)) for fact in (("a", 6.0), ("b", 4.0))]
+            return {"Classifier": dict(zip("xyz", zip(*rows, strict=True), strict=True))}
+
+    lesson = relmark.LiveProject(Inputs(examples, labels=examples, parser="none", rules="neural")).lesson
+    plan = replace(lesson.plan, relations=dict.fromkeys("abc", RelationPlan()), examples=0)
+    learning = WeightLearning(replace(lesson, plan=plan), [Classifier()], {})
+    assert {rule.name: rule.weight for rule in learning.program().rules}["classifier"] > 0.99
+    micro = learning.cross_validate(0.5).scores.micro
     assert (micro.gold, micro.predicted, micro.hits) == (21, 21, 10)

@@ -18,7 +18,7 @@ import relmark
 from relmark import InputError, Inputs
 from relmark.job.decisions import read_decisions
 from relmark.neural.pretrained import models
-from relmark.neural.pretrained.reader import Entailment
+from relmark.neural.pretrained.reader import Reader
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 SAID = {
@@ -137,10 +137,10 @@ def test_a_knowledge_base_alone_gives_clean_labels(founders):
 
 def test_entailment_is_spared_what_the_rules_have_decided(founders, here, monkeypatch):
     inputs = replace(founders, rules=["default", here("r.mln", '-20 Match(c, "spying") => Label(c, r)')])
-    asked, stated = [], Entailment.stated
+    asked, stated = [], Reader.stated
     expected = [row["relation"] for row in relmark.label(inputs).rows()]
     monkeypatch.setattr(
-        Entailment, "stated", lambda self, claims, *rest: asked.extend(claims) or stated(self, claims, *rest)
+        Reader, "stated", lambda self, claims, *rest: asked.extend(claims) or stated(self, claims, *rest)
     )
     rows = relmark.label(Inputs(inputs.corpus), model=relmark.train(inputs).model).rows()
     assert [row["relation"] for row in rows] == expected

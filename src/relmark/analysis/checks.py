@@ -3,28 +3,31 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from relmark.engine.errors import InputError
 from relmark.engine.logic.program import Rule
-from relmark.engine.logic.syntax import Implies, Term, Variable, atoms, free_variables, map_terms
+from relmark.engine.logic.syntax import Implies, Term, Variable, free_variables, map_terms
+from relmark.job.formulas import conjuncts, predicates_in
 from relmark.job.inputs import Inputs, given
 from relmark.job.judgements import Judgements
-from relmark.job.packs import rule_files
-from relmark.job.rulebook import Rulebook, conjuncts, is_shipped, read_rules
+from relmark.job.plan import Plan
+from relmark.job.rule_files import is_shipped
 from relmark.labelling.problem import Problem
-from relmark.live import Workspace
-from relmark.neural.settings import PREDICATES as NEURAL
+from relmark.live import LiveProject
 
 
 @dataclass
-class Findings:
-    """`errors` would stop a run. `warnings` would not, but are probably not what the author meant."""
+class Checked:
+    """`errors` would stop a run. `warnings` would not, but are probably not what the author meant.
+
+    `plan` is what a run would do, if the inputs are sound enough to tell.
+    """
 
     errors: list[InputError] = field(default_factory=list)
     warnings: list[InputError] = field(default_factory=list)
+    plan: Plan | None = None
 
     def attempt(self, step: Callable[[], object]) -> bool:
         try:
@@ -36,33 +39,37 @@ class Findings:
         return True
 
 
-def check(inputs: Inputs) -> Findings:
-    """No neural model is loaded, so a rule over neural scores is checked for its form alone."""
-    workspace, findings = Workspace(inputs), Findings()
+def check(inputs: Inputs) -> Checked:
+    """Find every fault in a job's rules, schema and data, without labelling.
 
-    def read_good_rules() -> None:
-        files = rule_files(inputs.rules)
-        workspace.written_rules = read_rules(files, workspace.predicates, findings.errors.append)
+    No neural model is loaded, so a rule over neural scores is checked for its form alone.
 
-    ruled = findings.attempt(read_good_rules)
+    Args:
+        inputs: the job. Without a corpus, the rest is checked.
+    """
+    project, found = LiveProject(inputs), Checked()
+    job = project.job
+    job.on_fault = found.errors.append
+    ruled = found.attempt(lambda: job.written_rules)
     parts = ["corpus"] * given(inputs.corpus) + ["written_schema", "judgements", "kb", "decisions"]
-    broken = {part for part in parts if not findings.attempt(partial(getattr, workspace, part))}
+    broken = {part for part in parts if not found.attempt(partial(getattr, job, part))}
     # With a broken input left out, the faults of the rest still show.
-    blank = {"corpus": "corpus", "judgements": "labels", "decisions": "decisions"}
-    left_out: dict[str, Any] = {blank[part]: None for part in broken & blank.keys()}
-    workspace.inputs = replace(inputs, **left_out)
-    if not findings.attempt(lambda: workspace.schema) and not broken & {"written_schema", "kb"}:
-        workspace.judgements = Judgements()
-    checked = ruled and findings.attempt(lambda: workspace.rulebook)
-    (findings.warnings if inputs.skip_invalid else findings.errors).extend(
-        e for e, _ in workspace.bad_rows.rows
-    )
+    if "corpus" in broken:
+        job.inputs = replace(inputs, corpus=None)
+    if "judgements" in broken or (
+        not found.attempt(lambda: job.schema) and not broken & {"written_schema", "kb"}
+    ):
+        job.judgements = Judgements()
+    found.warnings += job.judgements.contradictions
+    if ruled and found.attempt(lambda: job.plan):
+        found.plan = job.plan
+    (found.warnings if inputs.skip_invalid else found.errors).extend(e for e, _ in job.bad_rows.rows)
     if ruled:
-        findings.warnings += _duplicates(workspace.written_rules.rules)
-    if checked and given(workspace.inputs.corpus):
-        findings.attempt(lambda: findings.warnings.extend(_idle(workspace)))
-    findings.errors.sort(key=lambda e: (e.location.file, e.location.line) if e.location else ("", 0))
-    return findings
+        found.warnings += _duplicates(job.written_rules.program.rules)
+    if found.plan and given(job.inputs.corpus):
+        found.attempt(lambda: found.warnings.extend(_idle(project)))
+    found.errors.sort(key=lambda e: (e.location.file, e.location.line) if e.location else ("", 0))
+    return found
 
 
 def _duplicates(rules: tuple[Rule, ...]) -> Iterator[InputError]:
@@ -90,15 +97,21 @@ def _meaning(rule: Rule) -> object:
     return (frozenset(conjuncts(formula.body)), formula.head) if isinstance(formula, Implies) else formula
 
 
-def _idle(workspace: Workspace) -> Iterator[InputError]:
+def _idle(project: LiveProject) -> Iterator[InputError]:
     """The user's rules that fire nowhere in the corpus, and the relations that nothing proposes."""
-    own = [r for r in workspace.rulebook.program.rules if not is_shipped(r)]
-    own = [rule for rule in own if not any(atom.predicate in NEURAL for atom in atoms(rule.formula))]
-    rulebook = Rulebook(replace(workspace.rulebook.program, rules=tuple(own)))
-    fired, proposed = set(), {relation for j in workspace.judgements.by_key.values() for relation in j.true}
-    for records in workspace.corpus.shards():
-        shard = workspace.knowledge.shard(records, workspace.all_pairs)
-        problem = Problem(shard, rulebook, workspace.judgements, workspace.open_relations)
+    job = project.job
+    rulebook, judgements = job.rulebook, job.judgements
+    sources = [s for s in job.own_sources if s.about == "candidates" and not s.learns]
+    unknown = rulebook.weighing | {p.name for s in job.own_sources if s not in sources for p in s.predicates}
+    own = [
+        r
+        for r in rulebook.program.rules
+        if r.name not in rulebook.shipped and not unknown & predicates_in(r.formula)
+    ]
+    fired, proposed = set(), {relation for j in judgements.by_key.values() for relation in j.true}
+    for records in job.corpus.shards():
+        shard = project.knowledge.shard(records, job.plan.all_pairs, judgements.places)
+        problem = Problem(shard, rulebook.with_rules(own), job.plan, sources, judgements)
         network = problem.ground()
         fired |= {
             network.rules[i].template or network.rules[i].name
@@ -109,5 +122,5 @@ def _idle(workspace: Workspace) -> Iterator[InputError]:
         if (rule.template or rule.name) not in fired and rule.weight is not None:
             hint = "See what its parts match with `relmark grep`."
             yield InputError(f"the rule {rule.name} never fires", rule.location, hint)
-    for relation in sorted(workspace.schema.relations.keys() - proposed):
+    for relation in sorted(job.schema.relations.keys() - proposed):
         yield InputError(f"no fact, rule or label supports the relation {relation} in this corpus")

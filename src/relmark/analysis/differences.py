@@ -84,7 +84,12 @@ def _relations(part: Part, relations: list[str]) -> NDArray[np.int64]:
 
 
 def diff(before: Run, after: Run, examples: int = 3) -> Difference:
-    """`examples` is how many gained labels to quote, and how many lost."""
+    """The labels gained and lost between two runs, by rule and by relation.
+
+    Args:
+        before, after: the records of the runs.
+        examples: how many gained labels to quote, and how many lost.
+    """
     relations = sorted({*before.manifest["relations"], *after.manifest["relations"]})
     old, new = _Side(before, relations), _Side(after, relations)
     by_rule: dict[str, dict[str, Any]] = {}

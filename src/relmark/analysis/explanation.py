@@ -58,7 +58,16 @@ class Explanation:
 
 
 def explain(run: Run, candidate_id: str | int, relation: str | None = None) -> list[Explanation]:
-    """One explanation for each candidate with this id: one, unless the corpus repeats ids."""
+    """Say what each rule adds to a candidate's labels, and which strong rules did not fire.
+
+    Args:
+        run: the record of a run.
+        candidate_id: the `id` of a row of its labels.
+        relation: explain this relation alone.
+
+    Returns:
+        One explanation, unless the corpus repeats the id.
+    """
     check_relation(relation, [*run.manifest["relations"], run.manifest["null"]])
     found = [explanation(part, row, run.manifest, relation) for part, row in run.find(str(candidate_id))]
     if not found:

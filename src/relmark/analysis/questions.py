@@ -10,10 +10,9 @@ from scipy import sparse
 
 from relmark import engine
 from relmark.job.inputs import Inputs
-from relmark.job.rulebook import LABEL
+from relmark.job.rule_files import LABEL
 from relmark.knowledge.text.records import spans_of
-from relmark.pipeline import labeler_for, open_workspace
-from relmark.training.weights import Training
+from relmark.live import LiveProject
 
 _POOL = 2000  # labels to choose among, and judged ones to allow for: the work is cubic in this
 
@@ -33,20 +32,23 @@ class LabelQuestion:
         return self.row | {"relation": relation or self.relation, "correct": correct}
 
 
-def questions(inputs: Inputs, count: int = 20) -> list[LabelQuestion]:
-    """Unjudged labels, the most instructive first, each chosen allowing for those before it."""
-    workspace = open_workspace(inputs)
-    training = Training(workspace)
-    labeler = labeler_for(workspace, training.model())
-    problem = training.survey(labeler, 2 * _POOL)
-    probability = engine.infer(problem.ground(), seed=inputs.seed).probabilities(LABEL)
+def questions(inputs: Inputs | LiveProject, count: int = 20) -> list[LabelQuestion]:
+    """Unjudged labels, the most instructive first, each chosen allowing for those before it.
+
+    Args:
+        inputs: the job, or a project that is loaded already.
+        count: the most questions to return.
+    """
+    project = LiveProject.of(inputs)
+    problem, seed = project.survey(2 * _POOL), project.inputs.seed
+    probability = engine.infer(problem.ground(), seed=seed).probabilities(LABEL)
     # The written rules, not the learned ones: a template's unseen instances are what there is to learn.
-    network = problem.under(workspace.rulebook).ground()
+    network = problem.under(project.job.rulebook).ground()
     spreads = network.rules.spreads(engine.DEFAULT_SPREAD) * network.rules.learnable
     features = sparse.csr_array(network.effects(LABEL)[0] @ sparse.diags_array(spreads))
     judged = problem.known[0]
-    real = np.flatnonzero(problem.codes % len(problem.relations) < len(workspace.schema.relations))
-    rng = np.random.default_rng(inputs.seed)
+    real = np.flatnonzero(problem.is_real)
+    rng = np.random.default_rng(seed)
     pool, judged = (rng.permutation(rows)[:_POOL] for rows in (np.setdiff1d(real, judged), judged))
     chosen = []
     for row in most_instructive(features, probability, pool, judged, count):

@@ -9,31 +9,33 @@ from scipy import sparse
 from relmark.engine.logic.program import Rule, template_variables
 from relmark.engine.logic.syntax import atoms
 from relmark.job.inputs import Inputs
-from relmark.job.rulebook import KB_MATCHES, LABEL, is_shipped
-from relmark.labelling.problem import hard_pushes
-from relmark.pipeline import labeler_for, open_workspace
-from relmark.training.weights import Training
+from relmark.job.rule_files import LABEL
+from relmark.job.rulebook import KB_MATCHES
+from relmark.labelling.deciding import hard_pushes
+from relmark.live import LiveProject
 
 _HEARD = 0.25  # a rule that moves the log-odds by less than this overlaps and conflicts with nothing
 
 
-def rule_table(inputs: Inputs, instances: bool = False) -> list[dict[str, Any]]:
+def rule_table(inputs: Inputs | LiveProject, instances: bool = False) -> list[dict[str, Any]]:
     """One row a rule, over the judged candidates and the corpus's first shard.
 
     `coverage` counts the proposed labels that it fires on; `overlaps` those where another rule pushes the
     same way, and `conflicts` the other way, or for a rival relation. `precision` is the share of judged
     labels that it pushes the right way, with its 95% Wilson interval. A template's row sums its instances.
+
+    Args:
+        inputs: the job, or a project that is loaded already.
+        instances: give each learned instance of a template its own row.
     """
-    workspace = open_workspace(inputs)
-    training = Training(workspace)
-    model = training.model()
-    problem = training.survey(labeler_for(workspace, model))
+    project = LiveProject.of(inputs)
+    problem, rulebook = project.survey(), project.job.rulebook
     network = problem.ground()
     effects = sparse.csc_array(network.effects(LABEL)[0])
     weights = np.where(network.weights == 0, 1e-9, network.weights)
     votes = sparse.csr_array(effects @ sparse.diags_array(weights) + hard_pushes(network))
 
-    written = {rule.name: rule for rule in workspace.rulebook.program.rules}
+    written = {rule.name: rule for rule in rulebook.program.rules}
     names = [rule.name if instances else rule.template or rule.name for rule in network.rules]
     rules = {name: written.get(name) for name in (*written, *names)}
     index = {name: column for column, name in enumerate(rules)}
@@ -48,7 +50,7 @@ def rule_table(inputs: Inputs, instances: bool = False) -> list[dict[str, Any]]:
     fors, againsts = (np.bincount(label, heard & side, len(problem.labels)) for side in (positive, ~positive))
     allies = np.where(positive, fors[label], againsts[label]) - heard
     opponents = np.where(positive, againsts[label], fors[label])
-    if workspace.schema.exclusive:
+    if project.job.schema.exclusive:
         candidates = problem.labels["cand"].to_numpy()
         opponents += positive * (np.bincount(candidates, fors)[candidates] - fors)[label]
     truth = np.full(len(problem.labels), -1)
@@ -60,11 +62,11 @@ def rule_table(inputs: Inputs, instances: bool = False) -> list[dict[str, Any]]:
     tallies = map(
         count, (slice(None), allies > 0, opponents > 0, truth[label] >= 0, truth[label] == positive)
     )
-    learned = {r.name: r.weight for r in model.program.rules}
+    learned = {r.name: r.weight for r in project.model.program.rules}
     return [
         {"rule": name, "weight": learned.get(name), "coverage": coverage, "overlaps": overlaps}
         | {"conflicts": conflicts, "judged": judged, **wilson(right, 0 if _is_template(rule) else judged)}
-        | {"shipped": not rule or is_shipped(rule)}
+        | {"shipped": not rule or rule.name in rulebook.shipped}
         for (name, rule), coverage, overlaps, conflicts, judged, right in zip(
             rules.items(), *tallies, strict=True
         )

@@ -13,19 +13,18 @@ from relmark.analysis.explanation import Explanation, check_relation, explanatio
 from relmark.engine.errors import InputError
 from relmark.engine.logic.program import Program, Rule
 from relmark.engine.logic.syntax import Implies, Variable, atoms, quote
+from relmark.job.formulas import conjuncts
 from relmark.job.inputs import Inputs, given
-from relmark.job.judgements import Judgements
-from relmark.job.rulebook import KB_MATCHES, LABEL, Rulebook, conjuncts, declarations
+from relmark.job.rule_files import LABEL, declarations
+from relmark.job.rulebook import KB_MATCHES
+from relmark.knowledge.evidence.built_in import built_in_sources
+from relmark.knowledge.evidence.gathering import gather
 from relmark.knowledge.formats import read_records
 from relmark.knowledge.text.records import spans_of
 from relmark.labelling.model import Model
 from relmark.labelling.problem import Problem
-from relmark.live import Workspace
-from relmark.neural.settings import PREDICATES as NEURAL
-from relmark.pipeline import labeler_for, open_workspace, run_manifest
+from relmark.live import LiveProject
 from relmark.runs.record import SHOWN
-from relmark.training.layer import learn_neural
-from relmark.training.weights import Training
 
 _CALL = re.compile(r"(?<![\w\\])(?!HEAD|TAIL)[A-Z]\w*\(")
 
@@ -40,18 +39,24 @@ class Matches:
     in_kb: dict[str, int]
 
 
-def grep(inputs: Inputs, body: str, limit: int = 20) -> Matches:
-    """`body` is a rule's body, a whole rule, or a pattern. The quoted rows are spread over all matches."""
-    workspace = Workspace(replace(inputs, rules=()))
-    workspace.read_all()
-    declared = declarations(workspace.predicates)
+def grep(inputs: Inputs | LiveProject, body: str, limit: int = 20) -> Matches:
+    """Find the candidates that a draft rule matches.
+
+    Args:
+        inputs: the job, or a project that is loaded already.
+        body: a rule's body, a whole rule, or just a pattern.
+        limit: the most matches to quote. They are spread over all of them.
+    """
+    # The rule files may be broken while one is being drafted, so they are read only if scores need them.
+    project = inputs if isinstance(inputs, LiveProject) else LiveProject(replace(inputs, rules=()))
+    job = project.job
+    job.read_all()
+    declared = declarations(job.own_predicates)
     text = re.sub(r"^\s*[-+]?[\d.]+\s+", "", body) if _CALL.search(body) else f"Match(c, {quote(body)})"
     formula = engine.parse_formula(text, declarations=declared)
     formula = formula.body if isinstance(formula, Implies) else formula
     program = Program({d.name: d for d in declared}, (Rule("draft", formula, 1.0),))
-    draft = Rulebook.checked(
-        program, workspace.schema, workspace.predicates, bool(workspace.parser), inputs.neural
-    )
+    draft = job.checked(replace(job.written_rules, program=program), job.inputs.neural)
     first = next(atoms(formula), None)
     if (
         not first
@@ -63,11 +68,17 @@ def grep(inputs: Inputs, body: str, limit: int = 20) -> Matches:
             hint='Try Match(c, "HEAD of TAIL").',
         )
     all_pairs = not any(getattr(part, "predicate", "") in KB_MATCHES for part in conjuncts(formula))
-    neural = learn_neural(Workspace(inputs)) if NEURAL.keys() & draft.wanted else None
+    learned = {p.name for source in job.own_sources if source.learns for p in source.predicates}
+    labeler = LiveProject.of(inputs).labeler if (draft.weighing | learned) & draft.wanted.keys() else None
     count, searched, rows, in_kb = 0, 0, list[dict[str, Any]](), Counter[str]()
-    for records in workspace.corpus.shards():
-        shard = workspace.knowledge.shard(records, all_pairs)
-        facts = Problem(shard, draft, Judgements(), scores=neural.scores(shard) if neural else {}).facts
+    for records in job.corpus.shards():
+        shard = (labeler or project).knowledge.shard(records, all_pairs)
+        if labeler:
+            both = labeler.rulebook.with_rules(labeler.rulebook.program.rules + draft.program.rules)
+            facts = Problem(shard, both, labeler.plan, labeler.sources).facts
+        else:
+            facts = gather(shard, [*built_in_sources(draft.wanted), *job.own_sources], draft.wanted)
+        facts = {name: table for name, table in facts.items() if name in draft.wanted}
         bound = engine.bindings(draft.program.rules[0].formula, draft.program, engine.Database(facts))
         found = shard.table.take(np.unique(bound[first.args[0].name].to_numpy()))
         count, searched = count + len(found), searched + len(shard)
@@ -76,7 +87,7 @@ def grep(inputs: Inputs, body: str, limit: int = 20) -> Matches:
         in_kb.update(relation for each in relations for relation in each)
         quoted = np.linspace(0, len(found) - 1, min(len(found), limit - len(rows)), dtype=int)
         for i, row in zip(quoted.tolist(), found.select(SHOWN).take(quoted).to_pylist(), strict=True):
-            judgement = workspace.judgements.by_key.get(row["key"])
+            judgement = job.judgements.by_key.get(row["key"])
             said = {"in_kb": relations[i], "verdicts": judgement.values if judgement else {}}
             rows.append({"id": row["id"], "text": row["text"], **spans_of(row), "path": row["path"], **said})
     return Matches(count, searched, rows, dict(in_kb.most_common()))
@@ -91,19 +102,26 @@ def try_text(
     relation: str | None = None,
     model: Model | str | Path | None = None,
 ) -> list[Explanation]:
-    """Explain the labels of typed text. Naming a `relation` weighs it even if nothing proposes it."""
+    """Label typed text, and explain each of its candidates.
+
+    Args:
+        inputs: the job. Its corpus is read only if something learns from it.
+        text: one sentence or several.
+        head, tail: the two mentions, as the text spells them; else they are found as in raw text.
+        relation: weigh this one, even if nothing proposes it.
+        model: a trained model or its folder; else one is learned from the inputs.
+    """
     if bool(head) != bool(tail):
         raise InputError("name both the head and the tail, or neither")
     rows = [{"text": text, "h": {"name": head}, "t": {"name": tail}}] if head else [{"text": text}]
-    # The corpus is slow to read, and matters only if it teaches: the neural layer, its own facts, or ties.
-    teaches = given(inputs.corpus) and (not given(inputs.kb) or (inputs.neural and not model))
-    workspace = open_workspace(inputs if teaches else replace(inputs, corpus=rows), model)
-    if given(inputs.corpus) and not (teaches or model) and workspace.rulebook.scope != "candidate":
-        workspace = open_workspace(inputs)
-    check_relation(relation, list(workspace.schema.relations))
-    labeler = labeler_for(workspace, workspace.model or Training(workspace).model())
-    if relation:
-        labeler = replace(labeler, forced=[relation], all_pairs=True)
-    part = labeler.decide(labeler.find(list(read_records(rows)))).part
-    manifest = run_manifest(workspace, labeler)
+    # The corpus is slow to read, and matters only if it holds the facts or something learns from it.
+    project = LiveProject(
+        inputs if given(inputs.corpus) and not given(inputs.kb) else replace(inputs, corpus=rows), model
+    )
+    learns = not model and (project.plan.learns_from_corpus or project.job.rulebook.scope != "candidate")
+    if learns and given(inputs.corpus) and project.inputs is not inputs:
+        project = LiveProject(inputs)
+    check_relation(relation, list(project.plan.relations))
+    labeler = replace(project.labeler, forced=[relation] if relation else [])
+    part, manifest = labeler.decide(labeler.find(list(read_records(rows)))).part, project.manifest()
     return [explanation(part, row, manifest, relation) for row in range(len(part.candidates))]

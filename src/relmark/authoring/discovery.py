@@ -6,20 +6,19 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 
 from relmark.engine.errors import InputError, Location
-from relmark.engine.files.disk import read_text, refuse_overwriting, write_text
+from relmark.engine.files.disk import read_text, write_text
 from relmark.engine.logic.syntax import quote
 from relmark.job.inputs import Inputs
+from relmark.job.outputs import guard
 from relmark.knowledge.cache import digest
 from relmark.knowledge.text.records import Candidate
-from relmark.labelling.neural_source import NeuralEvidence
+from relmark.labelling.neural_source import NeuralSource
+from relmark.live import LiveProject
 from relmark.neural.values import DiscoveredRule, Reviewer
-from relmark.pipeline import labeler_for, open_workspace
 from relmark.runs.record import Part
-from relmark.training.layer import learn_neural, neural_settings
-from relmark.training.weights import Training
+from relmark.training.layer import learn_layer, neural_settings
 
 _CONFIDENT = 0.8
 _SEAL = "// Unedited while the rest of this file has the digest "
@@ -29,7 +28,7 @@ _SEAL = "// Unedited while the rest of this file has the digest "
 class Discovery:
     """Rules found `among_facts` were only tried on pairs that a knowledge base links, and say so."""
 
-    evidence: NeuralEvidence
+    evidence: NeuralSource
     among_facts: bool = False
 
     @property
@@ -60,23 +59,28 @@ class Discovery:
 
 
 def discover(inputs: Inputs, out: str | Path | None = None, reviewer: Reviewer | None = None) -> Discovery:
-    """Seeds are the labelled examples, the user's rules and, with a knowledge base, its confident labels."""
+    """Discover rules. Seeds are the examples, the user's rules and a knowledge base's confident labels.
+
+    Args:
+        inputs: the job, with the neural layer on.
+        out: the rule file to write. One that has been edited is not replaced.
+        reviewer: is shown a rule and some matches, and answers with the right relation, or None to reject it.
+    """
     if not inputs.neural:
         raise InputError("discovery is the neural layer's work", hint="Leave out --no-neural.")
     if out:
+        guard(Path(out), inputs.files("corpus", "labels", "kb", "types", "relations"), "rules")
         _refuse_replacing(Path(out))
-        refuse_overwriting(Path(out), inputs.files("corpus", "labels", "kb"))
-    workspace = open_workspace(inputs)
-    confident = None
-    if workspace.kb:
-        labeler = labeler_for(workspace, Training(workspace).model())
-        confident = _sure_labels(labeler.decide(workspace.sample()).part, workspace.schema.null or "NA")
-    elif workspace.judgements and workspace.rulebook.proposers:
-        confident = pa.table({"key": [], "rel": []})
+    project, sure = LiveProject(inputs), None
+    plan = project.plan
+    if plan.proposed_by("facts", "description"):
+        sure = _sure_labels(project.labeler.decide(project.sample()).part, project.job.schema.null or "NA")
+    elif plan.proposed_by("rules") and not plan.teaches("rules"):
+        sure = {}
     # With no more seeds than labelling has, it is the same layer, and comes from the cache.
-    settings = replace(neural_settings(inputs), discovery=True, classifier=confident is None)
-    evidence = learn_neural(workspace, settings, reviewer, confident)
-    discovery = Discovery(evidence, bool(workspace.kb) and not workspace.open_relations)
+    settings = replace(neural_settings(inputs), discovery=True, classifier=sure is None)
+    evidence = learn_layer(project.lesson, settings, project.job.decisions, reviewer, sure)
+    discovery = Discovery(evidence, bool(plan.proposed_by("facts")) and not plan.taught)
     if out:
         _refuse_replacing(Path(out))
         text = discovery.text()
@@ -84,14 +88,14 @@ def discover(inputs: Inputs, out: str | Path | None = None, reviewer: Reviewer |
     return discovery
 
 
-def _sure_labels(part: Part, null: str) -> pa.Table:
-    """(key, rel) of each likely label, and the null label for a candidate that has only unlikely ones."""
-    keys, candidates = part.candidates["key"], part.labels["cand"].to_numpy()
+def _sure_labels(part: Part, null: str) -> dict[int, list[str]]:
+    """By candidate key: its likely labels, or the null label if it has only unlikely ones."""
+    keys, candidates = part.candidates["key"].to_pylist(), part.labels["cand"].to_numpy()
     probability = part.labels["probability"].to_numpy()
-    likely = part.labels.filter(probability > _CONFIDENT)
-    rejected = np.setdiff1d(candidates, candidates[probability > 1 - _CONFIDENT])
-    rows = np.concatenate([likely["cand"].to_numpy(), rejected])
-    return pa.table({"key": keys.take(rows), "rel": likely["rel"].to_pylist() + [null] * len(rejected)})
+    sure = {keys[row]: [null] for row in np.setdiff1d(candidates, candidates[probability > 1 - _CONFIDENT])}
+    for label in part.labels.select(["cand", "rel"]).filter(probability > _CONFIDENT).to_pylist():
+        sure.setdefault(keys[label["cand"]], []).append(label["rel"])
+    return sure
 
 
 def _refuse_replacing(out: Path) -> None:

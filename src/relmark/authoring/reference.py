@@ -3,27 +3,37 @@
 from typing import Any
 
 from relmark.engine.errors import InputError, suggest
-from relmark.job.inputs import Inputs, readable
+from relmark.job.inputs import Inputs
+from relmark.job.loading import Job
 from relmark.job.relations import shipped_schemas
+from relmark.knowledge.evidence.built_in import BUILT_IN
 from relmark.knowledge.lexicon import indicators
-from relmark.knowledge.predicates import load_predicates
 from relmark.knowledge.schema import Relation
-from relmark.live import Workspace
 from relmark.neural.settings import PREDICATES as NEURAL
 
 
 def predicate_table(inputs: Inputs | None = None) -> list[dict[str, Any]]:
-    defined = load_predicates(map(readable, inputs.predicates if inputs else ())).values()
+    """A row for each predicate that a rule can use: how it is written, what it needs, and what it means.
+
+    Args:
+        inputs: a job whose own `predicates` are to be listed too.
+    """
+    defined = [*BUILT_IN.values(), *Job(inputs or Inputs()).own_predicates]
     rows = [("Label(cand, rel)", "", "The candidate expresses the relation. This is what the rules decide.")]
     rows += [(str(p), "parser" * p.needs_parse, p.description) for p in defined]
-    rows += [(f"{name}(cand, rel)", "neural", description) for name, description in NEURAL.items()]
+    rows += [(str(p), "neural", p.description) for p in NEURAL.values()]
     return [dict(zip(("predicate", "needs", "meaning"), row, strict=True)) for row in rows]
 
 
 def indicator_table(inputs: Inputs, *relations: str) -> list[dict[str, Any]]:
-    """For the named relations, or all of the job's. A job that has none shows the shipped ones."""
+    """A row for each indicator word, with its relation and where it came from.
+
+    Args:
+        inputs: the job. If it has no relation, the shipped ones are shown.
+        relations: list these alone.
+    """
     shipped: dict[str, Relation] = {n: r for schema in shipped_schemas() for n, r in schema.relations.items()}
-    own = Workspace(inputs).schema.relations
+    own = Job(inputs).schema.relations
     known = shipped | own
     for name in relations:
         if name not in known:

@@ -7,40 +7,49 @@ from pathlib import Path
 from relmark.analysis.questions import LabelQuestion, questions
 from relmark.authoring.discovery import discover
 from relmark.engine.errors import InputError, Location
-from relmark.engine.files.disk import read_text, refuse_overwriting
+from relmark.engine.files.disk import read_text
 from relmark.job.decisions import append_row, read_decisions, record_decision
 from relmark.job.inputs import Inputs, given, paths_in
+from relmark.job.judgements import CORRECTION
+from relmark.job.outputs import guard
 from relmark.knowledge.text.records import Candidate
-from relmark.labelling.neural_source import NeuralEvidence
+from relmark.labelling.neural_source import NeuralSource
+from relmark.live import LiveProject
 from relmark.neural.values import Decision, Question
-from relmark.pipeline import open_workspace
 
 
 class Review:
+    """Asks about discovered rules and doubtful labels, and puts each answer on disk at once.
+
+    Args:
+        inputs: the job. Decisions on rules go to its `decisions` file, or else to decisions.jsonl.
+        verdicts: the file of JSON lines that verdicts are added to.
+    """
+
     def __init__(self, inputs: Inputs, verdicts: str | Path = "verdicts.jsonl") -> None:
         self.decisions, self.verdicts = Path(inputs.decisions or "decisions.jsonl"), Path(verdicts)
         self._inputs = replace(inputs, decisions=self.decisions)
-        refuse_overwriting(
-            self.verdicts, inputs.files("corpus", "kb", "types", "relations", "rules", "decisions")
-        )
+        read = list(inputs.files("corpus", "kb", "types", "relations", "rules", "predicates", "parses"))
+        guard(self.verdicts, [*read, self.decisions], "labels")
+        guard(self.decisions, [*read, *inputs.files("labels")], "decisions")
         if self.verdicts.exists() and read_text(self.verdicts).lstrip()[:1] not in ("", "{"):
             raise InputError("verdicts can only be added to JSON lines", Location(str(self.verdicts)))
-        workspace = open_workspace(self._with_verdicts())
-        schema = workspace.schema
+        self._project = LiveProject(self._with_verdicts())
+        self.plan, schema = self._project.plan, self._project.job.schema
         self.relations = [*schema.relations, *([schema.null] if schema.exclusive and schema.null else [])]
-        self.has_kb = bool(workspace.kb)
         self.saved = 0
         self._asked: set[tuple[object, ...]] = set()
 
     def rule_questions(self) -> Iterator[tuple[Question, list[Candidate]]]:
         """Discovered rules, the most inconsistent first, each with some sentences that it matches."""
-        evidence: NeuralEvidence = discover(self._with_verdicts()).evidence
+        evidence: NeuralSource = discover(self._with_verdicts()).evidence
         decided = {pattern for pattern, _ in read_decisions(self.decisions)}
         for question in evidence.findings.questions:
             if question.pattern not in decided:
                 yield question, [evidence.example(row) for row in question.rows]
 
     def decide_rule(self, question: Question, relation: str | None) -> None:
+        """Give the rule its right relation, or None to reject it."""
         record_decision(self.decisions, Decision(question.pattern, question.relation, relation))
         self.saved += 1
 
@@ -48,7 +57,7 @@ class Review:
         """Chosen under weights learned from every verdict so far. Skipped labels do not come back."""
         fresh = {
             key: question
-            for question in questions(self._with_verdicts(), count + len(self._asked))
+            for question in questions(self._project, count + len(self._asked))
             if (key := (question.text, question.head, question.tail, question.relation)) not in self._asked
         }
         self._asked.update(list(fresh)[:count])
@@ -56,9 +65,12 @@ class Review:
 
     def decide_label(self, question: LabelQuestion, relation: str | None) -> None:
         """Naming another relation is two verdicts: no to the one asked about, and yes to that one."""
-        append_row(self.verdicts, question.verdict(relation == question.relation))
+        rows = [question.verdict(relation == question.relation)]
         if relation not in (None, question.relation):
-            append_row(self.verdicts, question.verdict(True, relation))
+            rows.append(question.verdict(True, relation))
+        for row in rows:
+            append_row(self.verdicts, row | {CORRECTION: True})
+        self._project.add_verdicts(rows)
         self._asked.discard((question.text, question.head, question.tail, question.relation))
         self.saved += 1
 

@@ -3,28 +3,37 @@
 import os
 from collections import Counter
 from dataclasses import fields, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from relmark.engine.errors import InputError, Location
 from relmark.engine.files.disk import read_text, write_text
 from relmark.job.inputs import Inputs, given, paths_in
-from relmark.job.packs import DEFAULT, FOLDER, pack
+from relmark.job.loading import Job
+from relmark.job.outputs import guard
 from relmark.job.project import FILE, project_text
+from relmark.job.rule_files import DEFAULT, FOLDER, pack
+from relmark.job.trust import require_trust
 from relmark.knowledge.entities.kb import KnowledgeBase
 from relmark.knowledge.entities.types import COARSE_TYPES
 from relmark.knowledge.formats import schema_text
 from relmark.knowledge.schema import Schema
-from relmark.live import Workspace
-
-_AGREEMENT = 0.8  # the share of a relation's typed entities that must have one type for it to be drafted
 
 
 def init(inputs: Inputs, folder: str | Path = ".") -> list[Path]:
-    """Write the settings, a drafted schema and rule files, and return their paths. Nothing is replaced."""
-    folder, workspace = Path(folder), Workspace(inputs)
-    schema = _with_types(workspace.schema, workspace.kb)
-    workspace.bad_rows.check()
+    """Make a project: its settings, a drafted schema and rule files. Nothing is replaced.
+
+    Args:
+        inputs: become the project's settings. Python files among its `predicates` are trusted as they are.
+        folder: where to make it.
+
+    Returns:
+        The files that were written.
+    """
+    folder, job = Path(folder), Job(inputs)
+    schema = _with_types(job.schema, job.kb)
+    job.bad_rows.check()
     settings = {
         setting.name: _relative(getattr(inputs, setting.name), setting.metadata["kind"], folder)
         for setting in fields(inputs)
@@ -49,6 +58,9 @@ def init(inputs: Inputs, folder: str | Path = ".") -> list[Path]:
         if (folder / name).exists():
             hint = "Make the project in another folder with --folder, or name this file as an input."
             raise InputError("exists already", Location(str(folder / name)), hint)
+        guard(folder / name)
+    guard(folder / "rules")
+    require_trust(inputs.files("predicates"), lambda _: True)
     for name, text in files.items():
         write_text(folder / name, text)
     return [folder / name for name in files]
@@ -67,19 +79,19 @@ def _relative(value: Any, kind: object, folder: Path) -> Any:
 
 
 def _with_types(schema: Schema, kb: KnowledgeBase) -> Schema:
-    seen: dict[tuple[str, str], Counter[str]] = {}
-    for head, relation, tail in kb.facts.triples[:: 1 + len(kb.facts.triples) // 100_000] if kb.types else ():
+    """Types bind, so a drafted list allows every fact: it has a coarse type of each typed entity."""
+    seen: dict[tuple[str, str], Counter[frozenset[str]]] = {}
+    coarse = cache(lambda entity: COARSE_TYPES.intersection(kb.types_of(entity)))
+    for head, relation, tail in kb.facts.triples if kb.types else ():
         for end, entity in (("head_types", head), ("tail_types", tail)):
-            seen.setdefault((relation, end), Counter()).update(COARSE_TYPES.intersection(kb.types_of(entity)))
+            seen.setdefault((relation, end), Counter())[coarse(entity)] += bool(kb.types_of(entity))
     relations = dict(schema.relations)
     for (name, end), counts in seen.items():
-        for kind, count in counts.most_common(1):
-            if (
-                count >= _AGREEMENT * counts.total()
-                and name in relations
-                and not getattr(relations[name], end)
-            ):
-                drafted: dict[str, Any] = {end: (kind,)}
-                relations[name] = replace(relations[name], **drafted)
+        kinds: set[str] = set()
+        for types in sorted(+counts, key=lambda types: (len(types), sorted(types))):
+            kinds |= set() if kinds & types else set(sorted(types)[:1]) or COARSE_TYPES
+        if name in relations and not getattr(relations[name], end) and kinds < COARSE_TYPES:
+            drafted: dict[str, Any] = {end: tuple(sorted(kinds))}
+            relations[name] = replace(relations[name], **drafted)
     # Left open, exclusion is still settled by the labels that the user adds later.
     return Schema(relations, schema.exclusive or None, schema.null)

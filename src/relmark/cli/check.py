@@ -7,6 +7,7 @@ import click
 import relmark
 from relmark.cli.console import json_option, plain, print_json
 from relmark.cli.options import with_inputs
+from relmark.cli.views import print_plan
 from relmark.engine.errors import InputError
 from relmark.job.inputs import Inputs
 
@@ -17,7 +18,7 @@ _SHOWN = 100
 @json_option
 @with_inputs()
 def command(inputs: Inputs, as_json: bool) -> None:
-    """Report every fault in the rules, schema and data."""
+    """Show what a run would do, and report every fault in the rules, schema and data."""
     findings = relmark.check(inputs)
     kinds = {"error": findings.errors, "warning": findings.warnings}
     if as_json:
@@ -30,6 +31,8 @@ def command(inputs: Inputs, as_json: bool) -> None:
             ]
         )
     else:
+        if findings.plan:
+            print_plan(findings.plan)
         for level, faults in kinds.items():
             for fault in faults[:_SHOWN]:
                 click.echo(plain(InputError(f"{level}: {fault.cause}", fault.location, fault.hint)))

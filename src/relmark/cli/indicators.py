@@ -11,7 +11,7 @@ from relmark.job.inputs import Inputs
 @click.command()
 @click.argument("names", metavar="[RELATION]...", nargs=-1)
 @json_option
-@with_inputs("kb", "relations", "labels", corpus=False)
+@with_inputs("kb", "relations", "labels", "predicates", corpus=False)
 def command(inputs: Inputs, names: tuple[str, ...], as_json: bool) -> None:
     """Show each relation's indicator words, and their sources.
 

@@ -9,7 +9,8 @@ import click
 from relmark import engine
 from relmark.cli.console import json_option, note, plain, print_json
 from relmark.cli.mln_export import export
-from relmark.engine.files.disk import refuse_overwriting, write_text
+from relmark.engine.files.disk import write_text
+from relmark.job.outputs import guard
 
 
 def _names(_: click.Context, option: click.Parameter, given: tuple[str, ...]) -> list[str]:
@@ -115,7 +116,7 @@ def learn(
     from relmark.engine.files.sources import archive_or_file
 
     program = engine.read_program(model, grammar=grammar)
-    refuse_overwriting(out, [*program.files, archive_or_file(evidence)])
+    guard(out, [*program.files, archive_or_file(evidence)], "network")
     databases = engine.read_database(evidence, program)
     assumed = {name for database in databases for name in engine.complete_predicates(program, database)}
     if assumed := assumed - {*closed_world}:

@@ -1,5 +1,6 @@
 """Options that several commands share. Flags override `relmark.toml`."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import fields
 from functools import wraps
@@ -9,12 +10,14 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
+from relmark.cli.console import plain
 from relmark.engine.errors import InputError, Location
 from relmark.job.inputs import MODEL_SETTINGS, Inputs
 from relmark.job.project import Project
 
 Command = Callable[..., None]
 PATH = click.Path(path_type=Path)
+_TRUST = "Let the Python files that relmark.toml names run, until they change."
 
 model_option = click.option("--model", type=PATH, metavar="DIR", help="Use this saved model; learn nothing.")
 run_option = click.option(
@@ -33,6 +36,8 @@ def with_inputs(*only: str, corpus: bool = True, project: bool = True) -> Callab
     """
     settings = [setting for setting in fields(Inputs) if not only or setting.name in only]
 
+    runs_code = any(setting.name == "predicates" for setting in settings)
+
     def decorate(function: Command) -> Command:
         @wraps(function)
         def command(**values: Any) -> None:
@@ -44,7 +49,13 @@ def with_inputs(*only: str, corpus: bool = True, project: bool = True) -> Callab
                 stored = {name: value for name, value in stored.items() if name not in MODEL_SETTINGS}
             if "parser" in flags:
                 stored.pop("parses", None)
-            function(Inputs(**(stored | flags)), **values)
+            consent = (lambda _: True) if values.pop("trust", False) else _ask_consent
+            if not runs_code:
+                flags["predicates"] = ()
+            function(Project(stored).inputs(consent=consent, **flags), **values)
+
+        if project and runs_code:
+            command = click.option("--trust", is_flag=True, help=_TRUST)(command)
 
         for setting in reversed(settings):
             kind, flag = setting.metadata["kind"], "--" + setting.name.replace("_", "-")
@@ -65,6 +76,11 @@ def with_inputs(*only: str, corpus: bool = True, project: bool = True) -> Callab
         return command
 
     return decorate
+
+
+def _ask_consent(file: Path) -> bool:
+    question = f"relmark.toml would run {file}, which is new to you or has changed. May it run?"
+    return sys.stdin.isatty() and sys.stderr.isatty() and click.confirm(plain(question), err=True)
 
 
 def labels_path(named: Path | None) -> Path:

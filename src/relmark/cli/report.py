@@ -15,9 +15,8 @@ from relmark.cli.options import PATH, labels_path, run_option
 @run_option
 def command(out: Path, gold: Path | None, labels: Path | None) -> None:
     """Write a run's report as one self-contained HTML page."""
-    from relmark.engine.files.disk import refuse_overwriting
-    from relmark.job.project import Project
+    from relmark.job.outputs import guard
 
-    refuse_overwriting(out, [labels_path(labels), *Project.find().inputs().files()])
+    guard(out, [labels_path(labels)])
     relmark.report(relmark.Run.of(labels_path(labels)), out, gold)
     click.echo(plain(f"Report: {out.resolve()}"))

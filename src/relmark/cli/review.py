@@ -37,7 +37,7 @@ def command(inputs: Inputs, what: str | None, budget: int, verdicts: Path) -> No
         raise InputError("review needs a terminal", hint="To review elsewhere, export to Label Studio.")
     review = relmark.Review(inputs, verdicts)
     with suppress(_Stop, KeyboardInterrupt, EOFError):
-        if what == "rules" or (what is None and inputs.neural and not review.has_kb):
+        if what == "rules" or (what is None and review.plan.taught and not review.plan.proposed_by("facts")):
             for question, examples in islice(review.rule_questions(), budget):
                 click.secho(plain(f"\n{question.pattern}  =>  {question.relation}"), bold=True, nl=False)
                 click.echo(f"  ({question.support:,} matches)")

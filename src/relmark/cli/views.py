@@ -12,6 +12,7 @@ from relmark.cli.console import plain, print_json, print_table
 if TYPE_CHECKING:
     from relmark.analysis.differences import Difference
     from relmark.analysis.explanation import Explanation, LabelExplanation
+    from relmark.job.plan import Plan
     from relmark.runs.summary import Summary
 
 _MARGIN = 200  # characters shown on each side of a mention
@@ -109,6 +110,30 @@ def print_difference(difference: Difference) -> None:
         click.echo("  " + highlighted(label["text"], label["head"], label["tail"]))
 
 
+def print_plan(plan: Plan) -> None:
+    """Relations that are treated alike share a row."""
+    groups: dict[tuple[tuple[str, str], ...], list[str]] = {}
+    for row in plan.rows():
+        name = row.pop("relation")
+        groups.setdefault(tuple(row.items()), []).append(name)
+    print_table(
+        [
+            {
+                "relations": ", ".join(names)
+                if len(names) < 3
+                else f"{names[0]} and {len(names) - 1:,} more",
+                **dict(row),
+            }
+            for row, names in groups.items()
+        ]
+    )
+    pairs = "any two nearby names" if plan.all_pairs else "two names that a fact links"
+    click.echo(f"\nIn raw text, a candidate is {pairs}.")
+    if plan.surplus:
+        click.echo("Nearly all the verdicts give one answer, so they move few other labels.")
+    click.echo()
+
+
 def print_summary(summary: Summary) -> None:
     print_table(summary.table())
     click.echo(
@@ -116,5 +141,13 @@ def print_summary(summary: Summary) -> None:
         f"{summary.invalid:,} invalid. "
         f"{summary.labelled:,} of {summary.candidates:,} candidates have a relation."
     )
+    if summary.judged:
+        absent = f" The other {summary.absent:,} are not in the corpus, and were only learned from."
+        click.echo(
+            f"{summary.judged - summary.absent:,} of {summary.judged:,} judged candidates are settled."
+            + absent * bool(summary.absent)
+        )
+    if summary.disputed:
+        click.echo(f"Labels with opposite verdicts, left to the rules: {summary.disputed:,}")
     if summary.unsupported:
         click.echo(plain(f"No fact, rule or label supports: {', '.join(summary.unsupported)}"))

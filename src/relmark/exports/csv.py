@@ -3,9 +3,9 @@
 from typing import IO
 
 from relmark.exports.flat import flat_rows, write_delimited
-from relmark.exports.labels import Job
+from relmark.exports.labels import Export
 
 
-def write(job: Job, stream: IO[bytes]) -> None:
+def write(job: Export, stream: IO[bytes]) -> None:
     with flat_rows(job.labels) as (columns, rows):
         write_delimited(columns, rows, stream, "\t" if job.out.suffix.lower() == ".tsv" else ",")

@@ -40,7 +40,7 @@ class Label(NamedTuple):
 
 
 @dataclass
-class Job:
+class Export:
     """A writer reads `labels`, and may leave the text of files that belong beside `out` in `companions`."""
 
     labels: Iterator[Label]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import IO, Any
 from xml.sax.saxutils import quoteattr
 
-from relmark.exports.labels import Job, Label, present, write_array
+from relmark.exports.labels import Export, Label, present, write_array
 from relmark.knowledge.formats.corpora.labelstudio import PREDICTED
 
 _INTERFACE = """\
@@ -18,7 +18,7 @@ _INTERFACE = """\
 """
 
 
-def write(job: Job, stream: IO[bytes]) -> None:
+def write(job: Export, stream: IO[bytes]) -> None:
     relations: set[str] = set()
     types: set[str] = set()
 

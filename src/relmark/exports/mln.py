@@ -16,15 +16,26 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from relmark.engine.errors import InputError, Location
-from relmark.engine.files.disk import refuse_overwriting, write_text
+from relmark.engine.files.disk import write_text
 from relmark.engine.logic.program import Program, Rule
-from relmark.engine.logic.syntax import Atom, Constant, Formula, Term, Variable, atoms, map_atoms, map_terms
+from relmark.engine.logic.syntax import (
+    Atom,
+    Constant,
+    Equal,
+    Formula,
+    Term,
+    Variable,
+    atoms,
+    map_leaves,
+    map_terms,
+)
+from relmark.job.formulas import conjuncts
 from relmark.job.inputs import Inputs
-from relmark.job.rulebook import LABEL, conjuncts
+from relmark.job.outputs import guard
+from relmark.job.rule_files import LABEL
 from relmark.labelling.model import Model
 from relmark.labelling.problem import Problem
-from relmark.pipeline import labeler_for, open_workspace
-from relmark.training.weights import Training
+from relmark.live import LiveProject
 
 MAX_ATOMS = 5_000_000
 
@@ -70,16 +81,20 @@ class _Spelling:
 
 
 def export_mln(inputs: Inputs, folder: str | Path, model: Model | str | Path | None = None) -> Exported:
-    """Write model.mln, evidence.db and constants.json. The query is Label; all else is closed-world."""
+    """Write a labelling problem for other engines. The query is Label, and all else is closed-world.
+
+    Args:
+        inputs: the job.
+        folder: where to write model.mln, evidence.db and constants.json.
+        model: a trained model or its folder; else one is learned from the inputs.
+    """
     paths = [Path(folder) / name for name in ("model.mln", "evidence.db", "constants.json")]
-    for path in paths:
-        refuse_overwriting(path, inputs.files())
     if paths[0].exists():
         raise InputError("exists already", Location(str(paths[0])), "Export to a new folder.")
-    workspace = open_workspace(inputs, model)
-    problem = labeler_for(workspace, workspace.model or Training(workspace).model()).problem(
-        workspace.whole()
-    )
+    for path in paths:
+        guard(path, inputs.files())
+    project = LiveProject(inputs, model)
+    problem = project.labeler.problem(project.whole())
     if len(problem.shard) * len(problem.relations) > MAX_ATOMS:
         raise InputError(
             f"an export may have at most {MAX_ATOMS:,} Label atoms", hint="Export a part of the corpus."
@@ -112,13 +127,27 @@ def _program(problem: Problem, spell: _Spelling) -> Program:
             ),
         )
 
+    def respelled(formula: Formula) -> Formula:
+        kinds = {
+            t: k for a in atoms(formula) for k, t in zip(declared[a.predicate].types, a.args, strict=True)
+        }
+
+        def compared(equal: Equal) -> Equal:
+            sides = equal.left, equal.right
+            kind = next((kinds[side] for side in sides if side in kinds), "")
+            return Equal(
+                *(Constant(spell(kind, t.value), False) if isinstance(t, Constant) else t for t in sides)
+            )
+
+        return map_leaves(formula, respell, compared)
+
     firing = (
         rule
         for rule, count in zip(network.rules, network.groundings, strict=True)
         if count or rule.weight is None
     )
     rules = [crisp for rule in firing if rule.weight != 0 for crisp in _without_scores(rule, problem)]
-    rules = [Rule(f"rule{i}", map_atoms(r.formula, respell), r.weight) for i, r in enumerate(rules)]
+    rules = [Rule(f"rule{i}", respelled(r.formula), r.weight) for i, r in enumerate(rules)]
     used = {LABEL} | {atom.predicate for rule in rules for atom in atoms(rule.formula)}
     return Program({name: declared[name] for name in sorted(used)}, tuple(rules))
 
@@ -127,7 +156,7 @@ def _without_scores(rule: Rule, problem: Problem) -> Iterator[Rule]:
     scored = [
         a
         for a in atoms(rule.formula)
-        if a.predicate != LABEL and "value" in problem.facts[a.predicate].column_names
+        if a.predicate in problem.facts and "value" in problem.facts[a.predicate].column_names
     ]
     if not scored or rule.weight is None:
         yield rule

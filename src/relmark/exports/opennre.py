@@ -6,11 +6,11 @@ from typing import IO, Any
 
 from relmark.engine.errors import InputError, Location
 from relmark.engine.files.disk import read_text
-from relmark.exports.labels import Job, Label, present, write_lines
+from relmark.exports.labels import Export, Label, present, write_lines
 from relmark.knowledge.formats.spans import token_span
 
 
-def write(job: Job, stream: IO[bytes]) -> None:
+def write(job: Export, stream: IO[bytes]) -> None:
     path = job.out.with_name("rel2id.json")
     if path == job.out:
         raise InputError("is where the relations' numbers go", Location(str(path)), "Choose another name.")

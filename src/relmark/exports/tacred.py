@@ -5,13 +5,13 @@ from bisect import bisect_left, bisect_right
 from itertools import pairwise
 from typing import IO, Any
 
-from relmark.exports.labels import Job, Label, present, write_array
+from relmark.exports.labels import Export, Label, present, write_array
 from relmark.knowledge.formats.spans import token_starts
 
 _TOKEN = re.compile(r"-[LlRr][RrSsCc][Bb]-|['’]s\b|``|''|\w+(?:[-.&/\u0300-\u036f]+\w+)*[\u0300-\u036f]*|\S")
 
 
-def write(job: Job, stream: IO[bytes]) -> None:
+def write(job: Export, stream: IO[bytes]) -> None:
     write_array((_row(label, number) for number, label in enumerate(job.labels, 1)), stream)
 
 

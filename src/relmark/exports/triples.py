@@ -3,13 +3,13 @@
 from typing import IO, Any
 
 from relmark.exports.flat import write_delimited
-from relmark.exports.labels import Job, present, write_lines
+from relmark.exports.labels import Export, present, write_lines
 from relmark.knowledge.formats import read_facts
 
 _COLUMNS = ("head", "relation", "tail", "head_name", "tail_name", "new")
 
 
-def write(job: Job, stream: IO[bytes]) -> None:
+def write(job: Export, stream: IO[bytes]) -> None:
     """JSON lines with a fact on each or, for an output named .csv or .tsv, a row for each sentence."""
     facts = _facts(job)
     if job.kb is not None:
@@ -25,7 +25,7 @@ def write(job: Job, stream: IO[bytes]) -> None:
         write_lines(facts, stream)
 
 
-def _facts(job: Job) -> list[dict[str, Any]]:
+def _facts(job: Export) -> list[dict[str, Any]]:
     """The likeliest first. Sentences are not independent evidence, so a fact counts only its best."""
     facts: dict[tuple[str, str, str], dict[str, Any]] = {}
     for label in job.labels:

@@ -1,12 +1,13 @@
 """A corpus, checked in full before any slow work and then read a shard at a time."""
 
-import random
+import heapq
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import orjson
+import xxhash
 
 from relmark.engine.errors import InputError, InputErrors, Location
 from relmark.engine.files.disk import write_text
@@ -48,32 +49,37 @@ class BadRows:
 
 
 class Corpus:
-    """Memory holds one shard and a sample, whatever the size of the corpus."""
+    """Memory holds one shard, whatever the size of the corpus."""
 
-    def __init__(self, source: Source, format: str | None, shard_size: int, bad: BadRows, seed: int) -> None:
+    def __init__(self, source: Source, format: str | None, shard_size: int, bad: BadRows) -> None:
         self._source, self._format, self._shard_size = readable(source), format, shard_size
         self.size = 0
         self.all_parsed = True
         self.distant = False
         self.triples: dict[tuple[str, str, str], None] = {}
         self._first_shard: list[Record] = []
-        sample: list[tuple[int, Record]] = []
-        rng, bad_before = random.Random(seed), len(bad.rows)
+        bad_before = len(bad.rows)
         for record in read_records(self._source, format=format, on_invalid=bad.add):
             self._note(record)
             if self.size < shard_size:
                 self._first_shard.append(record)
-            if self.size < SAMPLE_SIZE:
-                sample.append((self.size, record))
-            elif (slot := int(rng.random() * (self.size + 1))) < SAMPLE_SIZE:
-                sample[slot] = (self.size, record)
             self.size += 1
             if self.size % 100_000 == 0:
                 report("Checking rows", self.size)
         self.invalid = len(bad.rows) - bad_before
-        self.sample = [record for _, record in sorted(sample, key=lambda entry: entry[0])]
         if not self.fits_one_shard:
             self._first_shard = []
+
+    def __iter__(self) -> Iterator[Record]:
+        return chain.from_iterable(self.shards())
+
+    def sample(self, seed: int) -> list[Record]:
+        """The rows whose content has the lowest hashes, so that their order has no say."""
+
+        def rank(record: Record) -> int:
+            return xxhash.xxh3_64_intdigest(f"{record.head}{record.tail}{record.text}".encode(), seed)
+
+        return heapq.nsmallest(SAMPLE_SIZE, self, key=rank)
 
     @property
     def fits_one_shard(self) -> bool:

@@ -20,6 +20,17 @@ def _setting(default: Any, kind: Any, help: str) -> Any:
 
 @dataclass(frozen=True)
 class Inputs:
+    """The inputs and settings of a job.
+
+    Wherever a file of data goes, so does a list of files, a folder, an Arrow table, a data frame or a list
+    of rows. Only `corpus` is required, with some supervision: `kb`, `labels`, `rules` or `relations`.
+    `predicates` takes `@predicate` functions and `EvidenceSource` objects, as well as files that define them.
+    Each field is a flag too, which `relmark label --help` describes.
+
+    >>> Inputs("corpus.txt", kb="kb.tsv", neural=False).threshold
+    0.5
+    """
+
     corpus: Source = _setting(None, "paths", "Raw text or candidates: a file, several, or a folder.")
     kb: Source = _setting(None, "paths", "Knowledge base of triples, and any table of names.")
     types: Source = _setting(None, "path", "Table of entities and their types.")

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from typing import Any
 from relmark.engine.errors import InputError, InputErrors, Location, suggest
 from relmark.engine.files.disk import read_text
 from relmark.job.inputs import Inputs
+from relmark.job.trust import require_trust
 
 FILE = "relmark.toml"
 VERSION = 1
@@ -22,6 +23,8 @@ _WORDS = {bool: "true or false", int: "a whole number", float: "a number", str: 
 
 @dataclass(frozen=True)
 class Project:
+    """The settings of a `relmark.toml`, and `out`, where its labels are written."""
+
     settings: dict[str, Any] = field(default_factory=dict)
     out: Path = Path("labels.jsonl")
 
@@ -34,7 +37,16 @@ class Project:
         settings = _read(path)
         return cls(settings, settings.pop("out", Path(folder) / cls.out))
 
-    def inputs(self, **overrides: Any) -> Inputs:
+    def inputs(self, *, consent: Callable[[Path], bool] | None = None, **overrides: Any) -> Inputs:
+        """The project's settings as a job's inputs.
+
+        Args:
+            consent: asked whether a Python file that the project names may run, unless it has been allowed
+                before and is unchanged. A yes is remembered. Without one, such a file is an error.
+            overrides: fields of `Inputs` that replace the project's.
+        """
+        if "predicates" not in overrides:
+            require_trust(self.settings.get("predicates", ()), consent)
         return Inputs(**(self.settings | overrides))
 
 

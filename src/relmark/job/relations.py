@@ -3,14 +3,16 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import fields, replace
+from difflib import get_close_matches
 from functools import cache
 
 from relmark.engine.errors import InputError, InputErrors, suggest
 from relmark.job.judgements import Judgements
-from relmark.job.packs import FOLDER
+from relmark.job.rule_files import FOLDER
 from relmark.knowledge.formats import read_schema
 from relmark.knowledge.schema import NULL_LABELS, Relation, Schema
 
+_ALIKE = 0.9  # "foundedby" is like "founded_by", and "died_in" is not like "lived_in"
 _MAX_DOUBLE_LABELS = 0.01  # so few examples with two labels are slips, not a multi-label task
 
 
@@ -22,14 +24,21 @@ def shipped_schemas() -> list[Schema]:
 def settle_schema(
     written: Schema, kb_relations: list[str], judgements: Judgements, in_rules: Iterable[str]
 ) -> Schema:
-    """A relation that only a label or a rule names is taken for a slip, unless nothing else names any."""
+    """Every input adds its relations. But a name is a slip if a schema lacks it, or if it is like another."""
     shipped = {name: relation for schema in shipped_schemas() for name, relation in schema.relations.items()}
     names = [*written.relations, *kb_relations]
+
+    def is_slip(name: str) -> bool:
+        stranger = name not in names and name not in shipped
+        return stranger and bool(
+            written.relations or get_close_matches(name.lower(), [n.lower() for n in names], 1, _ALIKE)
+        )
+
     labelled = Counter(relation for j in judgements.by_key.values() for relation in j.values)
-    if names and (unknown := [name for name in labelled if name not in names and name not in shipped]):
-        raise InputErrors(_unknown_label(name, labelled[name], judgements, names) for name in unknown)
+    if slips := [name for name in labelled if is_slip(name)]:
+        raise InputErrors(_unknown_label(name, labelled[name], judgements, names) for name in slips)
     names += labelled
-    names += [name for name in in_rules if name in shipped or not names]
+    names += [name for name in in_rules if not is_slip(name)]  # a slip is reported at its rule
     null = written.null or judgements.null
     names = [name for name in sorted(set(names)) if name != null and name not in NULL_LABELS]
     family = next((s for s in shipped_schemas() if names and s.relations.keys() >= set(names)), Schema())
@@ -40,18 +49,17 @@ def settle_schema(
         exclusive = bool(examples) and not kb_relations and doubled <= _MAX_DOUBLE_LABELS * len(examples)
     elif exclusive and (twice := next((j for j in judgements.by_key.values() if len(j.true) > 1), None)):
         cause = f"relations exclude each other, but this candidate has {' and '.join(twice.true)}"
-        raise InputError(cause, twice.record.location, "Keep one, or put `# exclusive: false` in the schema.")
+        raise InputError(cause, twice.location, "Keep one, or put `# exclusive: false` in the schema.")
     relations = {
         name: _filled(written.relations.get(name, Relation(name)), shipped.get(name)) for name in names
     }
     schema = Schema(relations, exclusive, null or family.null)
-    return with_exclusion(schema, judgements) if exclusive else schema
+    return with_exclusion(schema) if exclusive else schema
 
 
-def with_exclusion(schema: Schema, judgements: Judgements) -> Schema:
-    """Only examples that all have a relation can show that there is no null label."""
-    null = schema.null or (None if judgements.examples else NULL_LABELS[0])
-    return replace(schema, exclusive=True, null=null)
+def with_exclusion(schema: Schema) -> Schema:
+    """The null label is always one of the rivals, even if no example shows it."""
+    return replace(schema, exclusive=True, null=schema.null or NULL_LABELS[0])
 
 
 def _filled(relation: Relation, shipped: Relation | None) -> Relation:
@@ -64,4 +72,6 @@ def _filled(relation: Relation, shipped: Relation | None) -> Relation:
 def _unknown_label(name: str, count: int, judgements: Judgements, names: list[str]) -> InputError:
     first = next(judgement for judgement in judgements.by_key.values() if name in judgement.values)
     cause = f"the relation {name} is not in the schema or the knowledge base ({count:,} labels have it)"
-    return InputError(cause, first.record.location, suggest(name, names))
+    return InputError(
+        cause, first.location, f"{suggest(name, names)} A new relation needs a row in the schema."
+    )

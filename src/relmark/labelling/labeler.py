@@ -12,16 +12,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.special import expit, logit
 
 from relmark import engine
 from relmark.job.judgements import Judgements
-from relmark.job.rulebook import LABEL, Rulebook
+from relmark.job.plan import Plan
+from relmark.job.rule_files import LABEL
+from relmark.job.rulebook import Rulebook
+from relmark.knowledge.entities.places import Place
 from relmark.knowledge.evidence.shard import Knowledge, Shard
+from relmark.knowledge.evidence.source import EvidenceSource
 from relmark.knowledge.progress import log
 from relmark.knowledge.text.records import Record
-from relmark.labelling.neural_source import NeuralEvidence
-from relmark.labelling.problem import Problem, accept, hard_pushes
+from relmark.labelling.deciding import accept, hard_pushes
+from relmark.labelling.problem import Problem
 from relmark.runs.record import Part
 from relmark.runs.summary import Summary
 
@@ -33,30 +36,27 @@ class Outcome:
     lines: pa.Table
     part: Part
     summary: Summary
+    judged: set[Place]  # those that the shard holds
 
 
 @dataclass(frozen=True)
 class Labeler:
     knowledge: Knowledge
     rulebook: Rulebook
-    neural: NeuralEvidence | None
+    plan: Plan
+    sources: Sequence[EvidenceSource]
     judgements: Judgements
-    open_relations: Sequence[str]
-    all_pairs: bool
     threshold: float
     seed: int
     memos: dict[str, Any] = field(default_factory=dict)
     forced: Sequence[str] = ()  # relations to weigh even where nothing proposes them
-    frugal: bool = False  # whether to spare the neural models the labels that they cannot change
 
     def find(self, records: Sequence[Record]) -> Shard:
-        return self.knowledge.shard(records, self.all_pairs)
+        return self.knowledge.shard(records, self.plan.all_pairs or bool(self.forced), self.judgements.places)
 
     def problem(self, shard: Shard) -> Problem:
-        scores = self.neural.scores(shard, self._undecided(shard, self.neural)) if self.neural else {}
-        return Problem(
-            shard, self._weighted, self.judgements, self.open_relations, scores, self.memos, self.forced
-        )
+        given = self._weighted, self.plan, self.sources, self.judgements
+        return Problem(shard, *given, self.memos, self.forced, self.threshold)
 
     def decide(self, shard: Shard) -> Outcome:
         problem = self.problem(shard)
@@ -75,7 +75,7 @@ class Labeler:
                 "in_kb": np.isin(problem.codes, problem.in_kb),
             }
         )
-        real = problem.codes % max(1, len(problem.relations)) < len(schema.relations)  # not the null label
+        real = problem.is_real
         candidates = labels["cand"].to_numpy()
         # Two mentions in raw text become a candidate only once something proposes a label for them.
         shown = ~shard.table["found"].to_numpy()
@@ -87,28 +87,12 @@ class Labeler:
             accepted=self._tally(problem, real & accepted),
         )
         lines = _lines(shard, decided, real, shown, schema.null or "NA", bool(schema.exclusive))
-        return Outcome(lines, Part.of(shard.table, shown, decided, contributions, names), summary)
+        judged = {judgement.place for _, judgement in self.judgements.on(shard)}
+        return Outcome(lines, Part.of(shard.table, shown, decided, contributions, names), summary, judged)
 
     @cached_property
     def _weighted(self) -> Rulebook:
         return self.rulebook.weighted()
-
-    def _undecided(self, shard: Shard, neural: NeuralEvidence) -> pa.Table | None:
-        """The proposed labels that neural scores, which are bounded, could still turn. None is all."""
-        knowledge, rulebook = self.knowledge, self._weighted
-        if (
-            not (self.frugal and knowledge.kb)
-            or self.open_relations
-            or knowledge.schema.exclusive
-            or rulebook.ties_labels
-        ):
-            return None
-        reach = rulebook.neural_reach(neural.predicates)
-        problem = Problem(shard, rulebook, Judgements())
-        probability = engine.infer(problem.ground()).probabilities(LABEL)
-        low, high = (expit(logit(self.threshold) + shift) for shift in (-reach, reach))
-        within = ~((probability < low) | (probability > high))
-        return problem.labels.filter(within & np.isin(problem.codes, problem.in_kb))
 
     def _weigh(self, problem: Problem) -> tuple[NDArray[np.float64], sparse.csr_array, list[str]]:
         """Each label's probability, and what each rule adds to its log-odds."""

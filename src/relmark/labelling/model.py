@@ -2,8 +2,8 @@
 
 import shutil
 import tempfile
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -12,37 +12,53 @@ import orjson
 from relmark.engine.errors import InputError, Location
 from relmark.engine.files.disk import read_text, write_bytes
 from relmark.engine.logic.program import Program
-from relmark.job.rulebook import declarations, read_rules
+from relmark.job.judgements import Judgements
+from relmark.job.outputs import MODEL_FILES, guard
+from relmark.job.plan import Plan
+from relmark.job.rule_files import declarations, read_rules
 from relmark.knowledge.cache import digest
 from relmark.knowledge.entities.kb import KnowledgeBase
 from relmark.knowledge.formats import Facts, read_schema, schema_text
-from relmark.knowledge.predicates import BUILT_IN
 from relmark.knowledge.predicates.definition import Predicate
 from relmark.knowledge.schema import Schema
-from relmark.labelling.neural_source import NeuralEvidence
+from relmark.knowledge.tables import pack, unpack
+from relmark.labelling.first_format import first_neural_state, first_plan
+from relmark.labelling.neural_source import NeuralSource
 
-FORMAT = 1
-MANIFEST, RULES, SCHEMA, KB = "model.json", "rules.mln", "relations.tsv", "kb.json"
-NEURAL_STATE, NEURAL_TENSORS = "neural.json", "neural.safetensors"
-MODEL_FILES = (MANIFEST, RULES, SCHEMA, KB, NEURAL_STATE, NEURAL_TENSORS)
+FORMAT = 2
+RULES, SCHEMA, KB, SETTLED, NEURAL_STATE, NEURAL_TENSORS, SOURCES, MANIFEST = MODEL_FILES
 _EDITABLE = (RULES, SCHEMA)
 
 
 @dataclass(frozen=True)
 class Model:
-    """`open_relations` were taught by examples. `kb` serves where a later run names no other."""
+    """All that training learned. `relmark.train` makes one, and `relmark.label` takes it or its folder.
+
+    Attributes:
+        program: the rules, with their learned weights.
+        kb: serves where a later run names no other knowledge base.
+        plan: None in a model of format 1, which has just the relations that its examples `opened`.
+        settled: the verdicts and examples, without their text, so that they settle their labels again.
+        learned: what the user's own sources learned, by their names.
+    """
 
     program: Program
     schema: Schema
     kb: KnowledgeBase
     parser: str
-    open_relations: list[str]
-    neural: NeuralEvidence | None
+    plan: Plan | None
+    neural: NeuralSource | None = None
+    settled: Judgements = field(default_factory=Judgements)
+    learned: Mapping[str, bytes] = field(default_factory=dict)
+    opened: Sequence[str] = ()
+
+    def plan_for(self, facts: bool) -> Plan:
+        return self.plan or first_plan(self.schema, self.opened, self.neural, facts)
 
     def save(self, folder: str | Path) -> None:
         """Replace the folder whole. The model that was there stays loadable until the new one is."""
+        refuse_replacing(Path(folder))
         folder = Path(folder).resolve()
-        refuse_replacing(folder)
         files = self._files()
         try:
             folder.parent.mkdir(parents=True, exist_ok=True)
@@ -62,36 +78,46 @@ class Model:
             raise InputError(f"cannot be written: {error.strerror or error}", Location(str(folder))) from None
 
     @classmethod
-    def load(cls, folder: str | Path, predicates: Mapping[str, Predicate] = BUILT_IN) -> Model:
-        """Nothing in the folder is run. Predicates of the user's own must be passed again."""
+    def load(cls, folder: str | Path, own: Iterable[Predicate] = ()) -> Model:
+        """Read a saved model of any release. Nothing in the folder is run.
+
+        Args:
+            folder: where it was saved.
+            own: predicates of the user's that have been added to its rules since.
+        """
         folder = _current(Path(folder))
         manifest = _manifest(folder)
         try:
-            stored = orjson.loads(read_text(folder / KB))
-            kb = KnowledgeBase(
-                Facts([(h, r, t) for h, r, t in stored["triples"]], stored["names"]), stored["types"]
-            )
+            files = {
+                name: (folder / name).read_bytes() for name in MODEL_FILES if name in manifest["digests"]
+            }
+            for name, content in files.items():
+                if name not in _EDITABLE and digest(content).hex() != manifest["digests"][name]:
+                    raise ValueError(f"{name} is not as it was saved")
+            stored, first = orjson.loads(files[KB]), manifest["format"] == 1
+            facts = Facts([(h, r, t) for h, r, t in stored["triples"]], stored["names"])
             neural = None
             if manifest["neural"]:
-                neural = NeuralEvidence(
-                    (folder / NEURAL_STATE).read_bytes(), (folder / NEURAL_TENSORS).read_bytes()
-                )
-            for name, expected in manifest["digests"].items():
-                if (
-                    name in MODEL_FILES
-                    and name not in _EDITABLE
-                    and digest((folder / name).read_bytes()).hex() != expected
-                ):
-                    raise ValueError(f"{name} is not as it was saved")
-            program, schema = read_rules([folder / RULES], predicates), read_schema(folder / SCHEMA)
-            return cls(program, schema, kb, str(manifest["parser"]), list(manifest["open_relations"]), neural)
+                state = first_neural_state(files[NEURAL_STATE]) if first else files[NEURAL_STATE]
+                neural = NeuralSource(state, files[NEURAL_TENSORS])
+            return cls(
+                read_rules([folder / RULES], own),
+                read_schema(folder / SCHEMA),
+                KnowledgeBase(facts, stored["types"]),
+                str(manifest["parser"]),
+                None if first else Plan.from_json(manifest["plan"]),
+                neural,
+                Judgements.from_json(orjson.loads(files.get(SETTLED, b"[]"))),
+                unpack(files[SOURCES]) if SOURCES in files else {},
+                list(manifest["open_relations"]) if first else (),
+            )
         except (OSError, KeyError, TypeError, ValueError) as error:
             raise InputError(
                 f"the model is damaged: {error}", Location(str(folder)), "Train it again."
             ) from None
 
     def _files(self) -> dict[str, bytes]:
-        built_in = set(declarations(BUILT_IN))
+        built_in = set(declarations())
         own = {
             name: declared for name, declared in self.program.declarations.items() if declared not in built_in
         }
@@ -100,21 +126,27 @@ class Model:
             RULES: Program(own, self.program.rules).text().encode(),
             SCHEMA: schema_text(self.schema).encode(),
             KB: orjson.dumps({"triples": facts.triples, "names": facts.names, "types": self.kb.types}),
+            SETTLED: orjson.dumps(self.settled.to_json()),
         }
         if self.neural:
             files |= {NEURAL_STATE: self.neural.state, NEURAL_TENSORS: self.neural.tensors}
+        if self.learned:
+            files[SOURCES] = pack(self.learned)
         manifest = {
             "format": FORMAT,
             "parser": self.parser,
             "neural": self.neural is not None,
-            "open_relations": self.open_relations,
+            "plan": self.plan_for(bool(self.kb)).to_json(),
             "digests": {name: digest(content).hex() for name, content in files.items()},
         }
         return files | {MANIFEST: orjson.dumps(manifest, option=orjson.OPT_INDENT_2)}
 
 
-def refuse_replacing(folder: Path) -> None:
+def refuse_replacing(folder: Path, read: Iterable[Path] = ()) -> None:
     """Only an empty folder, or a model as it was saved, may be replaced."""
+    read = list(read)
+    for path in (folder, *(folder / name for name in MODEL_FILES)):
+        guard(path, read, "model")
     folder = _current(folder)
     if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
         return
@@ -147,8 +179,8 @@ def _manifest(folder: Path) -> dict[str, Any]:
         version = manifest["format"]
     except KeyError, TypeError, ValueError:
         raise InputError("this is not a model's manifest", where) from None
-    if version != FORMAT:
+    if version not in (1, FORMAT):
         raise InputError(
-            f"the model has format {version}; this release reads {FORMAT}", where, "Upgrade relmark."
+            f"the model has format {version}; this release reads up to {FORMAT}", where, "Upgrade relmark."
         )
     return manifest

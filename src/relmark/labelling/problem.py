@@ -1,6 +1,6 @@
 """A shard as a Markov logic problem: the labels worth weighing, and the evidence for them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -9,42 +9,56 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
-from scipy import sparse
+from scipy.special import expit, logit
 
 from relmark import engine
+from relmark.engine.logic.program import Rule
+from relmark.job.formulas import body_of, predicates_in
 from relmark.job.judgements import Judgements
-from relmark.job.rulebook import LABEL, Rulebook
+from relmark.job.plan import Plan
+from relmark.job.rule_files import LABEL
+from relmark.job.rulebook import Rulebook
+from relmark.knowledge.evidence.built_in import built_in_sources
+from relmark.knowledge.evidence.gathering import gather
 from relmark.knowledge.evidence.shard import Shard
+from relmark.knowledge.evidence.source import EvidenceSource
+from relmark.labelling.neural_source import NeuralSource
 from relmark.neural.settings import PREDICATES as NEURAL
-from relmark.runs.record import HARD
 
-Rows = NDArray[np.int64]
-_NO_SCORES = pa.schema({"cand": pa.int32(), "rel": pa.string(), "value": pa.float32()}).empty_table()
+type Rows = NDArray[np.int64]
+type Facts = dict[str, pa.Table]
 
 
 @dataclass
 class Problem:
-    """A label is proposed by the knowledge base, a rule that names its relation, a classifier or a person.
+    """Labels are proposed as the plan says, and then weighed alike. Every other label is false.
 
-    Every other label is false, so that memory follows the matches. Inside, a label is one number:
-    its candidate times the number of relations, plus its relation.
+    Inside, a label is one number: its candidate times the number of relations, plus its relation.
+
+    Attributes:
+        sources: those besides the built-in ones.
+        forced: relations to weigh even where nothing proposes them.
+        threshold: if given, the reader may be spared the labels that it could not carry across this.
+        learning: if so, an example's label is not proposed merely for being true. That would teach that
+            labels with no evidence are right.
+        with_null: whether the null label is among the rivals.
     """
 
     shard: Shard
     rulebook: Rulebook
-    judgements: Judgements
-    open_relations: Sequence[str] = ()
-    scores: Mapping[str, pa.Table] = field(default_factory=dict)
+    plan: Plan
+    sources: Sequence[EvidenceSource] = ()
+    judgements: Judgements = field(default_factory=Judgements)
     memos: dict[str, Any] = field(default_factory=dict)
     forced: Sequence[str] = ()
-    # To learn from an example, its label must not be proposed merely for being true: that would teach
-    # that labels with no evidence are right.
+    threshold: float | None = None
     learning: bool = False
+    with_null: bool = True
 
     def under(self, rulebook: Rulebook) -> Problem:
-        """The same labels, weighed by other rules."""
+        """The same labels and scores, weighed by other rules."""
         other = replace(self, rulebook=rulebook, memos={})
-        other.codes = self.codes
+        other._proposed = self._proposed
         return other
 
     @cached_property
@@ -52,38 +66,23 @@ class Problem:
         schema = self.shard.knowledge.schema
         return [*schema.relations, *([schema.null] if schema.exclusive and schema.null else [])]
 
+    @property
+    def codes(self) -> Rows:
+        """The proposed labels, in order of candidate."""
+        return self._proposed[0]
+
     @cached_property
-    def facts(self) -> dict[str, pa.Table]:
-        wanted = self.rulebook.wanted
-        facts = self.shard.facts({name: wanted[name] for name in wanted if name not in NEURAL})
-        return facts | {name: self.scores.get(name, _NO_SCORES) for name in wanted if name in NEURAL}
+    def facts(self) -> Facts:
+        return self._plain | self._proposed[1]
 
     @cached_property
     def in_kb(self) -> Rows:
-        return self._codes(self.shard.facts({"InKB": ()})["InKB"])
+        return _union(self._codes(self._gather({"InKB"})["InKB"]))
 
     @cached_property
-    def codes(self) -> Rows:
-        """The proposed labels, in order of candidate."""
-        told = ((row, j) for row, j in self.judgements.on(self.shard) if not (self.learning and j.complete))
-        judged = [self._code(row, name) for row, judgement in told for name in judgement.values]
-        scored = [self._codes(table) for table in self.scores.values() if len(table)]
-        everywhere = [*self.relations[len(self.shard.knowledge.schema.relations) :], *self.forced]  # null too
-        if not any(len(self.scores.get(name, ())) for name in ("Classifier", "Matcher")):
-            everywhere += self.open_relations
-        spread = [self._code(np.arange(len(self.shard)), name) for name in everywhere]
-        codes = _union(self.in_kb, np.array(judged, np.int64), *scored, *spread)
-        rules, program = self.rulebook.proposers, self.rulebook.program
-        chained = any(atom.predicate == LABEL for r in rules for atom in list(engine.atoms(r.formula))[:-1])
-        while rules:
-            database = engine.Database({**self.facts, LABEL: self.table_of(codes)} if chained else self.facts)
-            implied = engine.implied(
-                rules, program, database, LABEL, memo=self.memos.setdefault("implied", {})
-            )
-            before, codes = len(codes), _union(codes, self._codes(implied))
-            if not chained or len(codes) == before:
-                break
-        return codes
+    def is_real(self) -> NDArray[np.bool_]:
+        """Which of the labels are not the null label."""
+        return self.codes % max(1, len(self.relations)) < len(self.shard.knowledge.schema.relations)
 
     @cached_property
     def labels(self) -> pa.Table:
@@ -108,28 +107,108 @@ class Problem:
                     values[position] = relation in true if true else relation == schema.null
         return np.fromiter(values, np.int64), np.fromiter(values.values(), np.bool_)
 
-    @cached_property
-    def teachable(self) -> NDArray[np.bool_]:
-        """Which of `known` to learn from. Where one label must be true, it has to be among the proposed."""
-        rows, values = self.known
-        if not self.shard.knowledge.schema.exclusive:
-            return np.ones(len(rows), np.bool_)
-        candidates = self.labels["cand"].to_numpy()[rows]
-        complete = [row for row, judgement in self.judgements.on(self.shard) if judgement.complete]
-        return ~np.isin(candidates, np.setdiff1d(complete, candidates[values]))
-
-    def database(self, settled: bool = False) -> engine.Database:
+    def ground(self, settled: bool = False) -> engine.Network:
+        """With `settled`, what people have said is evidence."""
         facts = dict(self.facts)
         if settled:
             rows, values = self.known
             facts[LABEL] = self.labels.take(rows).append_column("value", pa.array(values))
-        return engine.Database(facts, {LABEL: self.labels})
+        return self._ground(facts, self.labels, f"ground {settled}")
 
-    def ground(self, settled: bool = False) -> engine.Network:
+    def table_of(self, codes: Rows) -> pa.Table:
+        candidates, relations = np.divmod(codes, max(1, len(self.relations)))
+        names = pa.DictionaryArray.from_arrays(
+            relations.astype(np.int32), pa.array(self.relations, pa.string())
+        )
+        return pa.table({"cand": candidates.astype(np.int32), "rel": names})
+
+    @cached_property
+    def _plain(self) -> Facts:
+        """The facts that owe nothing to which labels are proposed. Pair lists every candidate."""
+        unbound = any(
+            not any(isinstance(p, engine.Atom) for p in body_of(r)) for r in self.rulebook.proposers
+        )
+        return self._gather({*self.rulebook.wanted, *["Pair"] * unbound})
+
+    @cached_property
+    def _proposed(self) -> tuple[Rows, Facts]:
+        """The labels, and the facts of the sources that are shown them."""
+        rulebook, schema = self.rulebook, self.shard.knowledge.schema
+        weighers = [source for source in self.sources if source.about != "candidates"]
+        # A rule that reads a score or another label can propose only once those are known.
+        waiting = {LABEL, *rulebook.weighing, *(p.name for source in weighers for p in source.predicates)}
+        late = [r for r in rulebook.proposers if any(waiting & predicates_in(part) for part in body_of(r))]
+        early = [rule for rule in rulebook.proposers if rule not in late] if late else rulebook.proposers
+        put = _union(
+            self.in_kb, self._judged(examples=False), self._everywhere(), self._implied(early, self._plain)
+        )
+        shown = np.empty(0, np.int64) if self.learning else self._judged(examples=True)
+        null = self._spread(self.relations[len(schema.relations) :] * self.with_null)
+        while True:
+            read = self._to_read(put, spare=not late and len(weighers) == 1)
+            scores = gather(self.shard, weighers, rulebook.wanted, self.table_of(read))
+            theirs = (self._codes(t) for name, t in scores.items() if name in NEURAL)
+            codes = _union(put, shown, *theirs)
+            codes = _union(codes[codes % max(1, len(self.relations)) < len(schema.relations)], null)
+            more = self._implied(late, {**self._plain, **scores, LABEL: self.table_of(codes)})
+            if np.isin(more, put).all():
+                return codes, scores
+            put = _union(put, more)
+
+    def _judged(self, examples: bool) -> Rows:
+        told = ((row, j) for row, j in self.judgements.on(self.shard) if j.complete == examples)
+        return np.array([self._code(row, name) for row, j in told for name in j.values], np.int64)
+
+    def _everywhere(self) -> Rows:
+        student = {name for s in self.sources if isinstance(s, NeuralSource) for name in s.proposes}
+        shown, described = (
+            [n for n in self.plan.proposed_by(kind) if n not in student]
+            for kind in ("examples", "description")
+        )
+        fitting = self._spread(described)
+        if described:
+            fitting = np.setdiff1d(fitting, self._codes(self._gather({"TypesClash"})["TypesClash"]))
+        return _union(self._spread([*shown, *self.forced]), fitting)
+
+    def _implied(self, rules: Sequence[Rule], facts: Facts) -> Rows:
+        if not rules:
+            return np.empty(0, np.int64)
+        memo = self.memos.setdefault(f"implied {LABEL in facts}", {})
+        return self._codes(
+            engine.implied(rules, self.rulebook.program, engine.Database(facts), LABEL, memo=memo)
+        )
+
+    def _to_read(self, put: Rows, spare: bool) -> Rows:
+        """The labels to show the sources. Neural scores are bounded, so some are beyond their reach."""
+        read = put if self.plan.reads_all else self.in_kb
+        read = read[read % max(1, len(self.relations)) < len(self.shard.knowledge.schema.relations)]
+        neural = next((source for source in self.sources if isinstance(source, NeuralSource)), None)
+        if (
+            not (spare and neural and self.plan.spares_reader)
+            or self.threshold is None
+            or self.rulebook.ties_labels
+        ):
+            return read
+        reach = self.rulebook.neural_reach({predicate.name for predicate in neural.predicates})
+        probability = engine.infer(self._ground(self._plain, self.table_of(read), "sparing")).probabilities(
+            LABEL
+        )
+        low, high = (expit(logit(self.threshold) + shift) for shift in (-reach, reach))
+        within: Rows = read[~((probability < low) | (probability > high))]
+        return within
+
+    def _ground(self, facts: Facts, labels: pa.Table, memo: str) -> engine.Network:
         program = self.rulebook.program
         closed = [name for name in program.declarations if name != LABEL]
-        memo = self.memos.setdefault(f"ground {settled}", {})
-        return engine.ground(program, self.database(settled), [LABEL], closed, memo=memo)
+        database = engine.Database(facts, {LABEL: labels})
+        return engine.ground(program, database, [LABEL], closed, memo=self.memos.setdefault(memo, {}))
+
+    def _gather(self, wanted: set[str]) -> Facts:
+        own = (source for source in self.sources if source.about == "candidates")
+        return gather(self.shard, [*built_in_sources(self.rulebook.wanted), *own], wanted)
+
+    def _spread(self, relations: Sequence[str]) -> Rows:
+        return _union(*(self._code(np.arange(len(self.shard)), name) for name in relations))
 
     def _code(self, row: Any, relation: str) -> Any:
         return row * len(self.relations) + self.relations.index(relation)
@@ -140,44 +219,7 @@ class Problem:
         codes: Rows = (table.column(0).to_numpy().astype(np.int64) * len(self.relations) + index)[index >= 0]
         return codes
 
-    def table_of(self, codes: Rows) -> pa.Table:
-        candidates, relations = np.divmod(codes, max(1, len(self.relations)))
-        names = pa.DictionaryArray.from_arrays(
-            relations.astype(np.int32), pa.array(self.relations, pa.string())
-        )
-        return pa.table({"cand": candidates.astype(np.int32), "rel": names})
-
-
-def hard_pushes(network: engine.Network) -> sparse.csr_array:
-    """Labels by rules: `HARD` where a hard rule by itself demands the label, or minus that to forbid it."""
-    nodes, signs = network.hard_literals >> 1, 1 - 2 * (network.hard_literals & 1)
-    by_node = sparse.csr_array((signs, (nodes, network.hard_columns)), network.counts_by_node.shape)
-    return HARD * by_node[network.literals(LABEL) >> 1].sign()
-
 
 def _union(*parts: Rows) -> Rows:
-    codes = np.sort(np.concatenate(parts))
+    codes = np.sort(np.concatenate([np.empty(0, np.int64), *parts]))
     return np.compress(np.diff(codes, prepend=-1) != 0, codes)
-
-
-def accept(
-    labels: pa.Table, probability: NDArray[np.float64], exclusive: bool, threshold: float
-) -> NDArray[np.bool_]:
-    """Labels above the threshold or, where relations exclude each other, each candidate's likeliest.
-
-    A likeliest label must pass a threshold only if the user raised it: among many, it is often under half.
-    """
-    passing = probability.round(9) > threshold
-    if not exclusive:
-        return passing
-    candidates = labels["cand"].to_numpy()
-    starts = np.flatnonzero(np.diff(candidates, prepend=-1))
-    best = (
-        np.repeat(np.maximum.reduceat(probability, starts), np.diff(starts, append=len(candidates)))
-        if len(starts)
-        else probability
-    )
-    tied = np.flatnonzero(probability >= best - 1e-9)
-    accepted = np.zeros(len(labels), np.bool_)
-    accepted[tied[np.diff(candidates[tied], append=-1) != 0]] = True  # a tie goes to the last: the null label
-    return accepted & passing if threshold > 0.5 else accepted

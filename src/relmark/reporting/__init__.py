@@ -6,8 +6,9 @@ from pathlib import Path
 
 import jinja2
 
-from relmark.engine.files.disk import refuse_overwriting, write_text
+from relmark.engine.files.disk import write_text
 from relmark.job.inputs import Source, paths_in
+from relmark.job.outputs import guard
 from relmark.reporting.contents import Contents
 from relmark.reporting.plots import calibration, histogram, precision_recall
 from relmark.reporting.quality import quality_of
@@ -15,8 +16,14 @@ from relmark.runs.record import Run
 
 
 def report(run: Run, out: str | Path, gold: Source = None) -> Path:
-    """Quality is measured against `gold` or, without it, by the run's cross-validation."""
-    refuse_overwriting(Path(out), paths_in(gold))
+    """Write a run's report as one HTML page, and return its path.
+
+    Args:
+        run: the record of the run.
+        out: the page to write.
+        gold: labels to measure quality against; else the run's cross-validation is shown.
+    """
+    guard(Path(out), [*paths_in(gold), *run.files])
     contents, quality = Contents(run), quality_of(run, gold)
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__name__, ""), autoescape=True, trim_blocks=True

@@ -51,7 +51,7 @@ def calibration_error(probability: NDArray[np.float64], truth: NDArray[np.bool_]
 
 def quality_of(run: Run, gold: Source) -> Quality | None:
     if given(gold):
-        return _against(run, Judgements(read_records(readable(gold))))
+        return _against(run, Judgements.of(read_records(readable(gold))))
     if held_out := run.manifest["held_out"]:
         truth = np.array(held_out["truth"], bool)
         basis = "cross-validated by entity pair"

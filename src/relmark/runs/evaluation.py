@@ -4,12 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Set
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from relmark.engine.errors import InputError
 from relmark.job.inputs import Source, readable
 from relmark.job.judgements import Judgements
-from relmark.knowledge.entities.documents import candidate_key
+from relmark.knowledge.entities.places import candidate_key
 from relmark.knowledge.formats import read_records
 from relmark.knowledge.schema import NULL_LABELS
 
@@ -82,10 +85,24 @@ class Scores:
         return [*rows, micro, dict.fromkeys(micro) | {"relation": "macro", "f1": self.macro_f1}]
 
 
+class CrossValidation(NamedTuple):
+    """The scores, and each judged label's probability beside the truth."""
+
+    scores: Scores
+    probability: NDArray[np.float64]
+    truth: NDArray[np.bool_]
+
+
 def evaluate(labels: Source, gold: Source) -> Scores:
-    """Candidates are paired by text and spans, or else by id. Against verdicts, only judged labels count."""
-    judgements = Judgements(read_records(readable(gold)))
-    by_id = {j.record.id: key for key, j in judgements.by_key.items() if j.record.id is not None}
+    """Score labels against gold. Candidates are paired by their text and spans, or else by id.
+
+    Args:
+        labels: the output of a run, as a path or as rows.
+        gold: labelled examples or verdicts, in any format. Against verdicts, only the judged labels count.
+    """
+    judgements = Judgements.of(read_records(readable(gold)))
+    judgements.warn()
+    by_id = {j.record.id: key for key, j in judgements.by_key.items() if j.record and j.record.id is not None}
     found: dict[int, set[str]] = {}
     for record in read_records(readable(labels)):
         if record.head and record.tail:

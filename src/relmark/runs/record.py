@@ -75,7 +75,10 @@ class Part:
 
 
 class Run:
-    """`manifest` has the schema's exclusive and null, the threshold, the rules, and any neural findings."""
+    """The record of a run, which `explain`, `diff` and `report` read. Get one by `Run.of` or `Labels.run`.
+
+    `manifest` has the schema's exclusive and null, the threshold, the rules, and any neural findings.
+    """
 
     def __init__(self, file: Path) -> None:
         self.file = file
@@ -84,7 +87,12 @@ class Run:
 
     @classmethod
     def of(cls, labels: str | Path, previous: bool = False) -> Run:
-        """The record of this output, even if it has since been copied under another name in its folder."""
+        """The record of an output, even if that has since been copied under another name in its folder.
+
+        Args:
+            labels: a file that `label` wrote.
+            previous: take the run before the last that wrote it.
+        """
         labels = Path(labels)
         own = record_file(labels, previous)
         if own.exists():
@@ -106,6 +114,11 @@ class Run:
             if manifest["format"] != FORMAT:
                 raise ValueError("another release wrote it")
         return manifest
+
+    @property
+    def files(self) -> list[Path]:
+        """The run's inputs and its output."""
+        return [*map(Path, self.manifest.get("inputs", ())), self.file.parent.parent / self.file.stem]
 
     def parts(self) -> Iterator[Part]:
         return map(self.part, range(self.manifest["parts"]))

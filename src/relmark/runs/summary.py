@@ -7,7 +7,11 @@ from typing import Any
 
 @dataclass
 class Summary:
-    """`rows` were read, and each is `invalid`, `empty` of candidates, or `used` for some."""
+    """`rows` were read, and each is `invalid`, `empty` of candidates, or `used` for some.
+
+    Of the `judged` candidates that people have labelled, the `absent` are not in the corpus, so they were
+    learned from but settle nothing. `disputed` labels had opposite verdicts, and neither was used.
+    """
 
     rows: int = 0
     invalid: int = 0
@@ -15,6 +19,9 @@ class Summary:
     used: int = 0
     candidates: int = 0
     labelled: int = 0
+    judged: int = 0
+    absent: int = 0
+    disputed: int = 0
     proposed: Counter[str] = field(default_factory=Counter)
     accepted: Counter[str] = field(default_factory=Counter)
 

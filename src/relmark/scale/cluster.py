@@ -56,9 +56,8 @@ def cluster(labeler: Labeler, address: str) -> Iterator[RayWorkers]:
 class RayWorkers:
     def __init__(self, labeler: Labeler) -> None:
         knowledge = replace(labeler.knowledge, parser=_unloaded(labeler.knowledge.parser))
-        self._labeler = ray.put(
-            replace(labeler, knowledge=knowledge, neural=_unloaded(labeler.neural), memos={})
-        )
+        sources = list(map(_unloaded, labeler.sources))
+        self._labeler = ray.put(replace(labeler, knowledge=knowledge, sources=sources, memos={}))
 
     def map[Item, Result](
         self, step: Callable[[Labeler, Item], Result], items: Iterable[Item]

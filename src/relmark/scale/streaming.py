@@ -1,6 +1,6 @@
 """Labelling a corpus of any size, in the memory of one shard."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,13 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from relmark.engine.errors import InputError
+from relmark.job.loading import Job
 from relmark.knowledge.cache import digest
 from relmark.knowledge.evidence.shard import Shard
 from relmark.knowledge.progress import report
 from relmark.knowledge.tables import to_bytes
 from relmark.knowledge.text.records import Record
 from relmark.labelling.labeler import Labeler, Outcome
-from relmark.live import Workspace
 from relmark.runs.record import RunWriter
 from relmark.runs.summary import Summary
 from relmark.scale.sorting import DiskSort
@@ -30,39 +30,49 @@ class _Read(NamedTuple):
     @classmethod
     def of(cls, shard: Shard, records: Sequence[Record]) -> _Read:
         hint = "Split it into sentences, or leave it out."
-        refused = [(InputError(why, records[n].location, hint), records[n].text) for n, why in shard.crowded]
+        refused = [
+            (InputError(why, records[n].location, hint), records[n].text) for n, why in shard.refused.items()
+        ]
         return cls(len(records), refused)
 
 
 class Stream:
-    """Feeds shards to the labeler and their outcomes to the writer, and keeps the account."""
+    """Feeds shards to the labeler and their outcomes to the writer, and keeps the account.
 
-    def __init__(self, workspace: Workspace, labeler: Labeler, writer: RunWriter) -> None:
-        self._workspace, self._labeler, self._writer = workspace, labeler, writer
-        self._corpus = corpus = workspace.corpus
-        self._summary = Summary(rows=corpus.size + corpus.invalid, invalid=corpus.invalid)
-        self._rows_read = 0
+    `whole` gives the corpus as one shard, for when it is small or rules tie all of it together.
+    """
+
+    def __init__(self, job: Job, labeler: Labeler, writer: RunWriter, whole: Callable[[], Shard]) -> None:
+        self._inputs, self._corpus, self._bad_rows = job.inputs, job.corpus, job.bad_rows
+        self._labeler, self._writer, self._whole = labeler, writer, whole
+        self._absent, self._rows_read = set(job.judgements.places), 0
+        self._summary = Summary(
+            rows=job.corpus.size + job.corpus.invalid,
+            invalid=job.corpus.invalid,
+            judged=len(self._absent),
+            disputed=len(job.judgements.contradictions),
+        )
 
     def label(self) -> Summary:
-        workspace, corpus, scope = self._workspace, self._corpus, self._labeler.rulebook.scope
-        if scope == "corpus" or (corpus.fits_one_shard and not workspace.inputs.ray):
-            shard = workspace.whole()
-            self._note(_Read.of(shard, [record for part in corpus.shards() for record in part]))
+        corpus, scope, summary = self._corpus, self._labeler.rulebook.scope, self._summary
+        if scope == "corpus" or (corpus.fits_one_shard and not self._inputs.ray):
+            shard = self._whole()
+            self._note(_Read.of(shard, list(corpus)))
             self._write(self._keep(self._labeler.decide(shard)))
         else:
-            with workers_for(self._labeler, workspace.inputs.ray) as workers:
+            with workers_for(self._labeler, self._inputs.ray) as workers:
                 if scope == "pair":
                     self._label_by_pair(workers)
                 else:
                     for read, outcome in workers.map(_label_records, corpus.shards()):
                         self._note(read)
                         self._write(self._keep(outcome))
-        self._summary.empty = self._summary.rows - self._summary.invalid - self._summary.used
-        return self._summary
+        summary.empty, summary.absent = summary.rows - summary.invalid - summary.used, len(self._absent)
+        return summary
 
     def _label_by_pair(self, workers: Workers) -> None:
         """Sort the candidates so that each pair's fall in one shard, then sort the lines back."""
-        size, folder = self._workspace.inputs.shard_size, self._workspace.inputs.cache_folder
+        size, folder = self._inputs.shard_size, self._inputs.cache_folder
         with DiskSort(folder, ["pair", "place"]) as candidates, DiskSort(folder, ["place", "rank"]) as lines:
             for read, table in workers.map(_find_candidates, self._corpus.shards()):
                 for column, before in (("record", self._rows_read), ("place", candidates.size)):
@@ -82,13 +92,14 @@ class Stream:
         self._rows_read += read.rows
         self._summary.invalid += len(read.refused)
         for refusal in read.refused:
-            self._workspace.bad_rows.add(*refusal)
-        self._workspace.bad_rows.check()
+            self._bad_rows.add(*refusal)
+        self._bad_rows.check()
         if not self._corpus.fits_one_shard:
             report("Rows done", self._rows_read, self._corpus.size)
 
     def _keep(self, outcome: Outcome) -> pa.Table:
         self._summary.add(outcome.summary)
+        self._absent -= outcome.judged
         self._writer.write_part(outcome.part)
         return outcome.lines
 
@@ -104,7 +115,7 @@ def _label_records(labeler: Labeler, records: list[Record]) -> tuple[_Read, Outc
 
 def _find_candidates(labeler: Labeler, records: list[Record]) -> tuple[_Read, pa.Table]:
     shard = labeler.find(records)
-    return _Read.of(shard, records), shard.table.replace_schema_metadata()
+    return _Read.of(shard, records), shard.table
 
 
 def _label_candidates(labeler: Labeler, table: pa.Table) -> Outcome:

@@ -6,7 +6,7 @@ import pytest
 from relmark.knowledge.cache import Cache
 from relmark.knowledge.entities.documents import CandidateFinder
 from relmark.knowledge.entities.kb import KnowledgeBase
-from relmark.knowledge.entities.recognise import find_mentions
+from relmark.knowledge.entities.recognise import Sentence, recognise
 from relmark.knowledge.formats import Facts, read_records
 
 TRIPLES = [
@@ -23,7 +23,7 @@ KB = KnowledgeBase(
 
 
 def found(text, all_pairs=False):
-    table = CandidateFinder(KB, None, Cache(None), all_pairs).table(list(read_records([{"text": text}])))
+    table = CandidateFinder(KB, None, Cache(None), all_pairs).find(list(read_records([{"text": text}])))
     kinds = ("exact", "short", "approximate")
     return [(r["head_name"], r["tail_name"], *(k for k in kinds if r[k])) for r in table.to_pylist()]
 
@@ -60,7 +60,7 @@ def test_another_unicode_form_matches_and_keeps_the_users_spelling():
 
 def test_a_repeated_name_gives_the_closest_pair():
     records = list(read_records([{"text": "Norby, as all in Norby know, loves Mobile"}]))
-    assert CandidateFinder(KB, None, Cache(None)).table(records)["head_start"].to_pylist() == [17]
+    assert CandidateFinder(KB, None, Cache(None)).find(records)["head_start"].to_pylist() == [17]
 
 
 def test_all_pairs_includes_names_that_no_fact_has():
@@ -82,4 +82,4 @@ def test_known_names_agree_with_a_naive_longest_match():
             )
             expected += [(3 * i, 3 * (i + size) - 1)] * bool(size)
             i += size or 1
-        assert [s.mention[:2] for s in find_mentions(" ".join(words), kb, None)] == expected
+        assert [s.mention[:2] for s in recognise(Sentence(None, 0, 0, " ".join(words)), kb)] == expected

@@ -4,13 +4,15 @@ from dataclasses import replace
 import pytest
 
 import relmark
-from relmark.job.packs import pack
+from relmark.job.rule_files import pack
 from relmark.knowledge.cache import Cache
-from relmark.knowledge.entities.documents import OwnParses
 from relmark.knowledge.entities.kb import KnowledgeBase
+from relmark.knowledge.evidence.built_in import built_in_sources
+from relmark.knowledge.evidence.gathering import gather
+from relmark.knowledge.evidence.own import own_sources
 from relmark.knowledge.evidence.shard import Knowledge
 from relmark.knowledge.formats import Facts, read_records
-from relmark.knowledge.predicates import load_predicates
+from relmark.knowledge.parsers.stored import OwnParses
 from relmark.knowledge.predicates.lfl import lfl_rules
 from relmark.knowledge.schema import Relation, Schema
 from relmark.knowledge.text.parse import Parse
@@ -41,16 +43,12 @@ def facts(row):
                 record,
                 parse=Parse(starts, ends, lemmas, tags, [int(h) - 1 for h in heads], arcs, list(entities)),
             )
-        predicates = load_predicates(own)
-        shard = Knowledge(KB, SCHEMA, OwnParses() if record.parse else None, predicates, Cache(None)).shard(
-            [record]
-        )
+        shard = Knowledge(KB, SCHEMA, OwnParses() if record.parse else None, Cache(None)).shard([record])
+        sources = [*built_in_sources(constants), *own_sources(own)]
         usable = [
-            p.name
-            for p in predicates.values()
-            if p.name != "SamePair" and (record.parse or not p.needs_parse)
+            p.name for source in sources for p in source.predicates if record.parse or not p.needs_parse
         ]
-        tables = shard.facts({name: constants.get(name, ()) for name in usable})
+        tables = gather(shard, sources, usable)
         rows = {name: [tuple(r.values())[1:] for r in table.to_pylist()] for name, table in tables.items()}
         return {name: {r[0] if len(r) == 1 else r for r in found} for name, found in rows.items() if found}
 

@@ -1,0 +1,189 @@
+"""What a job will do with its supervision. This is the only code that asks which kinds of it were given."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Literal
+
+from relmark.engine.errors import InputError
+from relmark.job.formulas import concluded_relation, predicates_in
+from relmark.job.judgements import Judgements
+from relmark.job.rulebook import Rulebook
+from relmark.knowledge.lexicon.seeds import has_meaning
+from relmark.knowledge.schema import Schema
+
+type Kind = Literal["facts", "rules", "examples", "verdicts", "description"]
+
+_MANY_EXAMPLES = 30  # from so many on, the student learns from them alone, and a rule edit retrains nothing
+_ENOUGH_VERDICTS = 10  # of one relation, to show what it means; of the rarer answer, to show both sides
+_LOPSIDED = 4  # times as many of one answer as of the other
+_NEED_MEANING = {"Entails", "IndicatorNear", "VerbBetween", "NounBetween", "VerbOnPath", "NounOnPath"}
+
+
+@dataclass(frozen=True)
+class RelationPlan:
+    """Examples and a description propose a relation for every pair, unless the student takes that over.
+
+    The student proposes it wherever it is `taught_by` something. `described` is whether words say what it
+    means, which indicator words and the reader need.
+    """
+
+    proposed_by: tuple[Kind, ...] = ()
+    taught_by: tuple[Kind, ...] = ()
+    described: bool = True
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What proposes each relation, what weighs it, and what is learned.
+
+    Attributes:
+        relations: a `RelationPlan` for each relation of the schema.
+        all_pairs: whether any two nearby names of raw text are a candidate, or just those that a fact links.
+        neural: whether the neural layer weighs in.
+        learns_weights: whether there are verdicts or examples to learn the rules' weights from.
+        learns_verifier: whether the verdicts teach the verifier.
+        examples: how many labelled examples there are.
+        surplus: how many verdicts are of one answer, beyond what the other answer balances.
+        reads_all: whether the reader weighs every proposal, or just the facts', as in a model of format 1.
+        spares_reader: whether the reader skips the labels that it could not turn.
+    """
+
+    relations: dict[str, RelationPlan]
+    all_pairs: bool
+    neural: bool
+    learns_weights: bool = False
+    learns_verifier: bool = False
+    examples: int = 0
+    surplus: float = 0
+    reads_all: bool = True
+    spares_reader: bool = False
+
+    @classmethod
+    def of(
+        cls,
+        schema: Schema,
+        described: Collection[str],
+        facts: Collection[str],
+        rulebook: Rulebook,
+        judgements: Judgements,
+        neural: bool,
+    ) -> Plan:
+        """`described` are the relations that the user described, and `facts` the knowledge base's."""
+        verdicts = [v for j in judgements.by_key.values() if not j.complete for v in j.values.items()]
+        rarer, commoner = sorted(sum(value is side for _, value in verdicts) for side in (True, False))
+        shown = min(1, (rarer + len(judgements.examples)) / _ENOUGH_VERDICTS)
+        surplus = max(0, commoner - _LOPSIDED * rarer) * (1 - shown)
+        gives: dict[Kind, Collection[str]] = {
+            "facts": facts,
+            "rules": _ruled(rulebook, schema),
+            "examples": {relation for example in judgements.examples for relation in example.true},
+            "verdicts": {relation for relation, value in verdicts if value},
+        }
+        gives["description"] = () if facts or gives["rules"] or gives["examples"] else described
+        # With a knowledge base, rules and verdicts are about its matches, and say little of other pairs.
+        teaches: dict[Kind, bool] = {
+            "examples": True,
+            "rules": not facts and len(judgements.examples) < _MANY_EXAMPLES,
+            "verdicts": not facts and not surplus,
+        }
+        relations = {
+            name: RelationPlan(
+                tuple(kind for kind, given in gives.items() if name in given),
+                tuple(kind for kind in teaches if neural and teaches[kind] and name in gives[kind]),
+                has_meaning(relation),
+            )
+            for name, relation in schema.relations.items()
+        }
+        verifies = neural and bool(rarer and not surplus and (facts or gives["description"]))
+        plan = cls(relations, False, neural, bool(judgements), verifies, len(judgements.examples), surplus)
+        return replace(
+            plan,
+            all_pairs=bool(plan.everywhere or plan.taught) or rulebook.reaches_beyond_kb,
+            spares_reader=neural and not (plan.taught or schema.exclusive),
+        )
+
+    def adapted(self, schema: Schema, facts: Collection[str], rulebook: Rulebook) -> Plan:
+        """A saved plan, for a knowledge base or rules that may have changed since."""
+        fresh, relations = Plan.of(schema, (), facts, rulebook, Judgements(), neural=False), {}
+        for name, now in fresh.relations.items():
+            saved = self.relations.get(name, now)
+            kept = (kind for kind in saved.proposed_by if kind not in ("facts", "rules"))
+            relations[name] = replace(now, proposed_by=(*now.proposed_by, *kept), taught_by=saved.taught_by)
+        return replace(self, relations=relations, all_pairs=self.all_pairs or fresh.all_pairs)
+
+    def proposed_by(self, *kinds: Kind) -> list[str]:
+        return [name for name, plan in self.relations.items() if set(kinds).intersection(plan.proposed_by)]
+
+    @property
+    def everywhere(self) -> list[str]:
+        return self.proposed_by("examples", "description")
+
+    @property
+    def taught(self) -> list[str]:
+        return [name for name, plan in self.relations.items() if plan.taught_by]
+
+    @property
+    def learns_from_corpus(self) -> bool:
+        return bool(self.taught or self.learns_verifier or self.examples or self.surplus)
+
+    def teaches(self, kind: Kind) -> bool:
+        return any(kind in plan.taught_by for plan in self.relations.values())
+
+    def require_meanings(self, rulebook: Rulebook, judgements: Judgements, among: Collection[str]) -> None:
+        """Refuse a relation whose every match would be rejected, since nothing says what would state it."""
+        judged = Counter(relation for j in judgements.by_key.values() for relation in j.values)
+        unknown = [
+            name
+            for name in self.proposed_by("facts")
+            if name in among
+            and not (self.relations[name].described or name in self.proposed_by("rules", "examples"))
+            and judged[name] < _ENOUGH_VERDICTS
+        ]
+        if unknown and any(
+            r.weight and _NEED_MEANING & predicates_in(r.formula) for r in rulebook.program.rules
+        ):
+            names = ", ".join(unknown[:10]) + f" and {len(unknown) - 10:,} more" * (len(unknown) > 10)
+            hint = (
+                'Give each a `description`, such as "who founded this company", in the schema (--relations); '
+                "`relmark init` drafts one. To accept every match, use --rules standard-ds --no-neural."
+            )
+            raise InputError(f"nothing says what these relations mean: {names}", hint=hint)
+
+    def rows(self) -> Iterator[dict[str, str]]:
+        """For each relation, in words: what proposes it, what weighs it, and what is learned."""
+        for name, plan in self.relations.items():
+            weighers = {
+                "rules": True,
+                "reader": self.neural and plan.described,
+                "student": plan.taught_by,
+                "verifier": self.learns_verifier,
+            }
+            learned = {
+                "weights": self.learns_weights,
+                f"student from {' and '.join(plan.taught_by)}": plan.taught_by,
+            }
+            yield {
+                "relation": name,
+                "proposed_by": ", ".join([*plan.proposed_by, *["student"] * bool(plan.taught_by)])
+                or "nothing",
+                "weighed_by": ", ".join(part for part, present in weighers.items() if present),
+                "learned": ", ".join(part for part, present in learned.items() if present) or "nothing",
+            }
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Plan:
+        relations = {
+            name: RelationPlan(tuple(plan["proposed_by"]), tuple(plan["taught_by"]), plan["described"])
+            for name, plan in stored["relations"].items()
+        }
+        return replace(cls(**stored), relations=relations)
+
+
+def _ruled(rulebook: Rulebook, schema: Schema) -> Collection[str]:
+    """A rule that takes its relation from a predicate may propose any."""
+    named = {concluded_relation(rule) for rule in rulebook.proposers}
+    return [name for name in schema.relations if None in named or name in named]
