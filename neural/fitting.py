@@ -31,7 +31,7 @@ from relmark.neural.student.teaching import teach
 from relmark.neural.student.verifier import Claims, Verifier
 from relmark.neural.values import Decision, Findings, Reviewer, Supervision, UnseenScores
 
-_LEARNED_FROM = 40  # so many rows with a relation earn the student full trust
+_ROWS_FOR_TRUST = 30  # labelled by people or rules, for each relation
 _FLOOR_SHARE, _FLOOR_ROWS = 0.02, 600
 
 
@@ -114,13 +114,13 @@ class Fitting:
         return float(np.quantile(classifier.logits(self._encodings, rows).max(1), _FLOOR_SHARE))
 
     def trust(self) -> float:
-        """A student that has seen few relations stated yields to the reader, if that can judge them all."""
-        examples, supervision = self._examples, self.supervision
+        """A student that learned mostly from its own guesses yields to the reader, if that can judge."""
+        supervision = self.supervision
         readable = self.settings.entailment and all(map(self.pretrained.can_state, supervision.opened))
-        if examples is None or supervision.typical or not (supervision.opened and readable):
+        if supervision.typical or not (supervision.opened and readable):
             return 1.0
-        stating = examples.targets[:, [label != self.schema.null for label in examples.labels]].any(1)
-        return min(1.0, int(stating.sum()) / _LEARNED_FROM)
+        shown = sum(labels != [self.schema.null] for labels in self._labelled.values())
+        return min(1.0, shown / (_ROWS_FOR_TRUST * len(supervision.opened)))
 
     @cached_property
     def rows(self) -> Ints:

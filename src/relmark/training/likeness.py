@@ -19,7 +19,7 @@ _MOST_JUDGED = 3000
 # A few examples that are unlike each other cannot show that anything unlike them is related. So this many
 # imagined ones join them, each this like its nearest.
 _IMAGINED, _IMAGINED_LIKENESS = 10, 0.5
-_TYPICAL_SHARE, _LEAST_ROWS = 0.75, 30
+_TYPICAL_SHARE, _LEAST_ROWS = 0.7, 30
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,8 @@ def _vectors(marked: list[str]) -> sparse.csr_array:
         first, second = sorted((words.index(HEAD), words.index(TAIL)))
         near = words[max(0, first - _MARGIN) : second + 1 + _MARGIN]
         features = [*words[first + 1 : second], *pairwise(near), *pairwise(words[first : second + 1])]
-        rows.append([numbers.setdefault(feature, len(numbers)) for feature in features])
+        # The same words round swapped mentions say something else.
+        rows.append([numbers.setdefault((words[first], feature), len(numbers)) for feature in features])
     columns = np.concatenate(rows)
     places = np.arange(len(rows)).repeat([len(row) for row in rows]), columns
     rarity = np.log1p(len(rows) / np.bincount(columns))
