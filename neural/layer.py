@@ -110,18 +110,6 @@ class NeuralLayer:
             facts["Verifier"] = table(Pairs.of(asked), np.array(values))
         return facts
 
-    @property
-    def predicates(self) -> list[str]:
-        """Those that it gives facts for."""
-        parts = {
-            "Entails": self.settings.entailment,
-            "Classifier": self.classifier,
-            "Verifier": self.verifier,
-            "Matcher": self.discovery and self.discovery.matcher,
-            "Discovered": self.discovery,
-        }
-        return [name for name, part in parts.items() if part]
-
     def state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         """JSON and named arrays. `Findings.from_state` reads the former with no torch."""
         arrays: dict[str, np.ndarray] = {}

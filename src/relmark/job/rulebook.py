@@ -113,13 +113,19 @@ class Rulebook:
     @cached_property
     def ties_labels(self) -> bool:
         counts = (sum(atom.predicate == LABEL for atom in atoms(rule.formula)) for rule in self._shapes)
-        return self.scope != "candidate" or any(count > 1 for count in counts)
+        return self._scopes > {"candidate"} or any(count > 1 for count in counts)
 
     @cached_property
     def scope(self) -> Literal["candidate", "pair", "corpus"]:
         """The most that one rule ties together, and so the least that must be labelled at once."""
-        scopes = {_scope(rule, self.program) for rule in self._shapes}
-        return "corpus" if "corpus" in scopes else "pair" if "pair" in scopes else "candidate"
+        # A loose variable ranges over the constants of every candidate.
+        if "corpus" in self._scopes or any(loose_variables(rule.formula) for rule in self._shapes):
+            return "corpus"
+        return "pair" if "pair" in self._scopes else "candidate"
+
+    @cached_property
+    def _scopes(self) -> set[str]:
+        return {"candidate", *(_scope(rule, self.program) for rule in self._shapes)}
 
 
 def _proposes(rule: Rule, weighing: frozenset[str]) -> bool:
@@ -134,8 +140,6 @@ def _proposes(rule: Rule, weighing: frozenset[str]) -> bool:
 
 
 def _scope(rule: Rule, program: Program) -> str:
-    if loose_variables(rule.formula):  # it ranges over the constants of every candidate
-        return "corpus"
     found = list(atoms(rule.formula))
     typed = [
         (kind, term)

@@ -51,7 +51,15 @@ class NeuralSource(EvidenceSource):
 
     @property
     def predicates(self) -> list[Predicate]:  # type: ignore[override]
-        return [PREDICATES[name] for name in self._state["predicates"]]
+        layer = self._state["layer"]
+        parts = {
+            "Entails": layer["settings"]["entailment"],
+            "Classifier": layer["classifier"],
+            "Verifier": layer["verifier"],
+            "Matcher": layer["discovery"] and layer["discovery"]["matcher"],
+            "Discovered": layer["discovery"],
+        }
+        return [PREDICATES[name] for name, part in parts.items() if part]
 
     @property
     def about(self) -> Literal["labels", "both"]:  # type: ignore[override]

@@ -59,7 +59,7 @@ def learn_layer(
         findings = layer.findings
         cited = {rule.example for rule in findings.rules} | {r for q in findings.questions for r in q.rows}
         examples = {str(row): candidates[row] for row in sorted(cited)}
-        stored = {"layer": state, "examples": examples, "predicates": layer.predicates}
+        stored = {"layer": state, "examples": examples}
         return pack(
             {
                 "state": orjson.dumps(stored, list, orjson.OPT_SERIALIZE_NUMPY),

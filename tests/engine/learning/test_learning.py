@@ -167,3 +167,14 @@ def test_no_labels():
         learned(CUES + "1 Ok(s)", "Cue(A)", "Ok")
     network = ground(parse_program(CUES + "s = {A}\n1 Ok(s)"), Database(), "Ok")
     assert fit(network, {"Ok": ([], [])}).tolist() == [1]
+
+
+def test_an_anchor_counts_as_that_many_observations_at_its_prior_probability():
+    program = parse_program("A(t)\nP(t)\n/// shared\n0 P(x)\n/// own\n0 A(x) => P(x)")
+    atoms = pa.table({"t": [str(n) for n in range(7)]})
+    network = ground(program, Database({"A": atoms.slice(0, 2)}, {"P": atoms}), ["P"], ["A"])
+    anchored = fit(network, {"P": ([0, 1], [True, True])}, anchored={"P": ([2], [4.0])})
+    observed = fit(network, {"P": ([0, 1, 3, 4, 5, 6], [True, True, True, True, False, False])})
+    assert anchored == pytest.approx(observed, abs=1e-3)
+    shared = list(network.rules.names).index("shared")
+    assert anchored[shared] < fit(network, {"P": ([0, 1], [True, True])})[shared] / 2

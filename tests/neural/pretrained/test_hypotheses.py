@@ -40,3 +40,17 @@ def test_written_hypotheses_win():
 
 def test_names_and_other_braces_stay_text():
     assert fill("{head} {0} {tail}", "{tail}", r"\1") == r"{tail} {0} \1"
+
+
+@pytest.mark.parametrize(
+    ("description", "expected"),
+    [
+        ("the person who directed this film", "{tail} directed {head}."),
+        ("where this person studied (not worked)", "{head} studied in {tail}."),
+        ("the head inhibits the tail; in vitro too", "{head} inhibits {tail}."),
+        ("capital of this country", "{tail} is the capital of {head}."),
+        ("located in", "{head} is located in {tail}."),
+    ],
+)
+def test_a_name_that_is_a_code_gives_way_to_the_description(description, expected):
+    assert hypotheses(Relation("P57", description)) == hypotheses(Relation("XQ", description)) == (expected,)

@@ -11,7 +11,7 @@ from relmark.job.plan import RelationPlan
 from relmark.neural import PREDICATES
 from relmark.training.weights import WeightLearning
 
-STORED = Path(__file__).parent / "stored"
+STORED = Path(__file__).parents[1] / "stored"
 
 
 @pytest.fixture

@@ -149,7 +149,7 @@ def test_entailment_is_spared_what_the_rules_have_decided(founders, here, monkey
 
 
 def test_stored_decisions_still_open():
-    stored = Path(__file__).parent / "stored/decisions-1.jsonl"
+    stored = Path(__file__).parents[1] / "stored/decisions-1.jsonl"
     answers = [json.loads(line)["answer"] for line in stored.read_text().splitlines()]
     assert list(read_decisions(stored).values()) == answers == ["founded_by", None, "born_in"]
 
