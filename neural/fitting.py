@@ -13,7 +13,7 @@ from relmark.knowledge.text.records import Candidate
 from relmark.neural.arrays import Floats, Ints
 from relmark.neural.kgred.discovery import Discovery, Search
 from relmark.neural.kgred.material import Material
-from relmark.neural.pretrained.both import Pretrained
+from relmark.neural.pretrained.bundle import Pretrained
 from relmark.neural.pretrained.encoder import Encodings
 from relmark.neural.scores import Pairs
 from relmark.neural.student.classifier import SpanClassifier

@@ -16,7 +16,7 @@ from relmark.knowledge.text.records import Candidate
 from relmark.neural.arrays import Floats
 from relmark.neural.fitting import Fitting
 from relmark.neural.kgred.discovery import Discovery
-from relmark.neural.pretrained.both import Pretrained
+from relmark.neural.pretrained.bundle import Pretrained
 from relmark.neural.pretrained.hypotheses import with_hypotheses
 from relmark.neural.scores import Pairs, chosen, log_odds, of_proposals, plausible, table
 from relmark.neural.settings import NeuralSettings

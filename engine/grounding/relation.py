@@ -5,6 +5,7 @@ join costs a few array lookups with no query to plan or text to escape.
 """
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from math import prod
@@ -12,6 +13,8 @@ from math import prod
 import numpy as np
 
 from relmark.engine.arrays import Bools, Ints, joined, offsets_of, ranges
+
+_WORTH_RETRYING = 10_000  # rows
 
 
 class TooLarge(Exception):
@@ -182,9 +185,23 @@ class Rows:
 
 
 def join_all(sources: Iterable[Rows], limit: int) -> Rows:
-    """The natural join, taking next whichever source is expected to add the fewest rows."""
-    rows, pending = Rows.of({}, 1), list(sources)
-    while pending:
+    """The natural join, taking next whichever source is expected to add the fewest rows.
+
+    The smallest source is the usual start, but it can be a bad one: a few common words meet most sentences.
+    """
+    by_size = sorted(sources, key=len)
+    if len(by_size) > 2 and len(by_size[-1]) > _WORTH_RETRYING:
+        for start in by_size[:2]:
+            with suppress(TooLarge):
+                return _join_from(
+                    [start], [s for s in by_size if s is not start], min(limit, 2 * len(by_size[-1]))
+                )
+    return _join_from([], by_size, limit)
+
+
+def _join_from(first: list[Rows], pending: list[Rows], limit: int) -> Rows:
+    rows = Rows.of({}, 1)
+    while first or pending:
         pending.sort(key=rows.fanout)
-        rows = rows.join(pending.pop(0), limit)
+        rows = rows.join((first or pending).pop(0), limit)
     return rows

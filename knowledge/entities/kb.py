@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
+from itertools import combinations
 from typing import Literal, NamedTuple
 
 from relmark.knowledge.cache import digest
@@ -86,6 +87,18 @@ class KnowledgeBase:
             [Link(a, b, between[a, b], likeness) for a, b, likeness in pairs if (a, b) in between],
             [Link(b, a, between[b, a], likeness) for a, b, likeness in pairs if (b, a) in between],
         )
+
+    def may_link(self, names: Sequence[Name]) -> list[tuple[int, int]]:
+        """The pairs of places in `names`, in order, outside which `links` finds nothing."""
+        known = [place for place, name in enumerate(names) if name.entities]
+        pairs = set(combinations(known, 2))
+        if known and len(known) < len(names):
+            loose = [(i, loose_name(name.key).forms) for i, name in enumerate(names) if not name.entities]
+            for place in known:
+                for entity in names[place].entities:
+                    unlike = self._circle(entity).forms.isdisjoint
+                    pairs.update((min(place, i), max(place, i)) for i, forms in loose if not unlike(forms))
+        return sorted(pairs)
 
     def types_of(self, entity: str) -> tuple[str, ...]:
         if not self.types:

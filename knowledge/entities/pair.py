@@ -47,9 +47,10 @@ def pair(
         head, tail = mentions
         return [Pairing(head, tail, *kb.links(head.name, tail.name))]
     closest: dict[tuple[str, str], Pairing] = {}
-    for first, second in combinations(mentions, 2):
-        known = first.name.entities or second.name.entities
-        forward, back = kb.links(first.name, second.name) if known else ([], [])
+    places = combinations(range(len(mentions)), 2) if all_pairs else kb.may_link([m.name for m in mentions])
+    for i, j in places:
+        first, second = mentions[i], mentions[j]
+        forward, back = kb.links(first.name, second.name)
         if not (forward or back or all_pairs) or second.mention.start < first.mention.end:
             continue
         for pairing in (Pairing(first, second, forward, back), Pairing(second, first, back, forward)):

@@ -50,13 +50,8 @@ class Sighting(NamedTuple):
     how: str
 
 
-class Span(NamedTuple):
-    """`key` is set only for a name that the knowledge base has."""
-
-    start: int
-    end: int
-    type: str = ""
-    key: str = ""
+# Start, end, type, and the key of a name that the knowledge base has. There are millions, so it is no class.
+type Span = tuple[int, int, str, str]
 
 
 def known_names(sentence: Sentence, kb: KnowledgeBase) -> Iterator[Span]:
@@ -74,18 +69,18 @@ def known_names(sentence: Sentence, kb: KnowledgeBase) -> Iterator[Span]:
                 spelling = kb.spellings(entities[0])[0]
                 if j == i + 1 and _is_common_word(text[start:end], spelling, text):
                     continue
-                yield Span(start, end + (spelling.endswith(".") and text[end : end + 1] == "."), "", key)
+                yield start, end + (spelling.endswith(".") and text[end : end + 1] == "."), "", key
                 resume = j
                 break
 
 
 def tagged_names(sentence: Sentence, _: KnowledgeBase) -> list[Span]:
     entities = sentence.parse.entities if sentence.parse else ()
-    return [Span(*_trim(sentence.text, start, end), kind) for start, end, kind in entities]
+    return [(*_trim(sentence.text, start, end), kind, "") for start, end, kind in entities]
 
 
 def capitalised_runs(sentence: Sentence, _: KnowledgeBase) -> list[Span]:
-    return [Span(*run.span(), sentence.guess) for run in _NAME_LIKE.finditer(unescape(sentence.text))]
+    return [(*run.span(), sentence.guess, "") for run in _NAME_LIKE.finditer(unescape(sentence.text))]
 
 
 RECOGNISERS: tuple[Callable[[Sentence, KnowledgeBase], Iterable[Span]], ...] = (

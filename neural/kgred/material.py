@@ -13,7 +13,7 @@ from relmark.knowledge.text.records import Candidate
 from relmark.neural.arrays import Floats, Ints
 from relmark.neural.kgred import graph, inconsistency, matcher
 from relmark.neural.kgred.mining import mine
-from relmark.neural.pretrained.both import Pretrained
+from relmark.neural.pretrained.bundle import Pretrained
 from relmark.neural.pretrained.encoder import Encodings
 from relmark.neural.student.network import pooled
 from relmark.neural.student.ridge import Scaler

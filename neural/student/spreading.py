@@ -11,7 +11,7 @@ from scipy import special
 
 from relmark.knowledge.cache import Cache
 from relmark.knowledge.text.records import Candidate
-from relmark.neural.pretrained.both import Pretrained
+from relmark.neural.pretrained.bundle import Pretrained
 from relmark.neural.pretrained.encoder import Encodings
 from relmark.neural.scores import LIMIT, among_best, chosen
 from relmark.neural.student.classifier import KernelClassifier

@@ -7,7 +7,7 @@ import numpy as np
 from relmark.knowledge.cache import Cache
 from relmark.knowledge.text.records import Candidate
 from relmark.neural.arrays import Floats, Ints
-from relmark.neural.pretrained.both import Pretrained
+from relmark.neural.pretrained.bundle import Pretrained
 from relmark.neural.pretrained.encoder import Encodings
 from relmark.neural.scores import MOST_LABELS, probabilities
 from relmark.neural.student.classifier import SpanClassifier

@@ -252,3 +252,20 @@ def test_a_few_verdicts_of_one_answer_move_little_else(example, correct):
     after = relmark.label(replace(plain, labels=verdicts)).rows()
     changed = {(r["id"], r["relation"]) for r in before} ^ {(r["id"], r["relation"]) for r in after}
     assert len({id for id, _ in changed} - {verdict["id"] for verdict in verdicts}) <= 3
+
+
+def test_a_corpus_that_is_like_its_positive_examples_is_labelled_nearly_whole(row):
+    draw = random.Random(0)
+
+    def sentence(relation):
+        words = " ".join(draw.choices([f"{relation}{n}" for n in range(30)], k=3))
+        return row(f"[A{draw.random()}] {words} {{B}}", relation=relation)
+
+    examples, gold = ([sentence(name) for name in ("zib", "zab", "zob") * count] for count in (40, 60))
+    corpus = [{key: each[key] for key in ("text", "h", "t")} for each in gold]
+    model = relmark.train(Inputs(corpus, labels=examples, parser="none", neural=False)).model
+    scores = relmark.evaluate(relmark.label(Inputs(corpus), model=model).rows(), gold)
+    assert scores.abstained <= 9
+    assert scores.micro.f1 > 90
+    unrelated = row("[A] had never once so much as heard a single word of the one they call {B}")
+    assert relmark.label(Inputs([unrelated]), model=model).rows()[0]["relation"] == "NA"

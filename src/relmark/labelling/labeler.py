@@ -66,13 +66,15 @@ class Labeler:
         schema = self.knowledge.schema
         accepted = accept(labels, probability, bool(schema.exclusive), self.threshold)
         accepted[settled] = values
+        is_settled, in_kb = np.zeros((2, len(labels)), np.bool_)
+        is_settled[settled] = in_kb[np.searchsorted(problem.codes, problem.in_kb)] = True
         decided = pa.table(
             {
                 **{name: labels[name] for name in labels.column_names},
                 "probability": probability,
                 "accepted": accepted,
-                "settled": np.isin(np.arange(len(labels)), settled),
-                "in_kb": np.isin(problem.codes, problem.in_kb),
+                "settled": is_settled,
+                "in_kb": in_kb,
             }
         )
         real = problem.is_real
@@ -82,7 +84,7 @@ class Labeler:
         shown[candidates[real]] = True
         summary = Summary(
             candidates=int(shown.sum()),
-            labelled=len(np.unique(candidates[accepted & real])),
+            labelled=int(np.count_nonzero(np.bincount(candidates[accepted & real]))),
             proposed=self._tally(problem, real),
             accepted=self._tally(problem, real & accepted),
         )
@@ -132,7 +134,7 @@ def _lines(
     else:
         none = np.exp(np.bincount(candidates, np.log(np.maximum(1 - probability, 1e-300)), len(shard)))
     accepted = np.flatnonzero(labels["accepted"].to_numpy() & real)
-    bare = np.setdiff1d(np.flatnonzero(shown), candidates[accepted])
+    bare = np.flatnonzero(shown & (np.bincount(candidates[accepted], minlength=len(shard)) == 0))
     relations = labels["rel"].combine_chunks()
     names = [*relations.dictionary.to_pylist(), null]
     rows = np.concatenate([candidates[accepted], bare])

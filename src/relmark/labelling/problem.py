@@ -151,7 +151,7 @@ class Problem:
             codes = _union(put, shown, *theirs)
             codes = _union(codes[codes % max(1, len(self.relations)) < len(schema.relations)], null)
             more = self._implied(late, {**self._plain, **scores, LABEL: self.table_of(codes)})
-            if np.isin(more, put).all():
+            if not len(more) or np.isin(more, put).all():
                 return codes, scores
             put = _union(put, more)
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from relmark import engine
 from relmark.job.rule_files import LABEL
+from relmark.knowledge.evidence.shard import Shard
 from relmark.knowledge.evidence.source import EvidenceSource
 from relmark.knowledge.progress import report
 from relmark.labelling.deciding import accept
@@ -19,20 +20,21 @@ from relmark.training.anchors import anchors
 from relmark.training.lesson import FOLDS, Lesson
 
 _NEGLIGIBLE = 0.005  # a template instance this light moves a probability by about a thousandth
+_NULL_SHARE, _NULL_ROWS = 0.02, 500
 
 
 class WeightLearning:
     """The `sources` must give facts that owe nothing to a candidate's own labels."""
 
     def __init__(self, lesson: Lesson, sources: Sequence[EvidenceSource], memos: dict[str, Any]) -> None:
-        self._seed, judgements = lesson.seed, lesson.judgements
+        self._lesson, self._seed, judgements = lesson, lesson.seed, lesson.judgements
         held, weights = anchors(lesson)
         shard = lesson.judged + held if len(held) else lesson.judged
         if lesson.rulebook.scope != "candidate":  # rules that tie labels reach into a pair's other sentences
             others = lesson.unjudged.without(held)
             shard += others.take(np.flatnonzero(np.isin(others.table["pair"], lesson.judged.table["pair"])))
         # Examples that all have a relation would teach that the null label never holds, so it sits out.
-        with_null = len(held) > 0 or not all(j.complete and j.true for j in judgements.by_key.values())
+        with_null = not (all(j.complete and j.true for j in judgements.by_key.values()) and lesson.typical)
         given = lesson.rulebook, lesson.plan, sources, judgements, memos
         self._problem = problem = Problem(shard, *given, learning=True, with_null=with_null)
         self._network = problem.ground()
@@ -42,7 +44,10 @@ class WeightLearning:
 
     def program(self) -> engine.Program:
         weights = self._fit(self._teachable)
-        return _tidied(engine.learned_program(self._problem.rulebook.program, self._network, weights))
+        program = _tidied(engine.learned_program(self._problem.rulebook.program, self._network, weights))
+        if self._problem.with_null or self._problem.is_real.all():
+            return program
+        return replace(program, rules=(*program.rules, *self._null_rule(program, self._lesson.compared)))
 
     def cross_validate(self, threshold: float) -> CrossValidation:
         """Each judged label, as decided by weights learned without any sentence of its entity pair."""
@@ -64,6 +69,19 @@ class WeightLearning:
         gold = {(row, name) for row, j in problem.judgements.on(problem.shard) for name in j.true}
         real = problem.is_real[rows]
         return CrossValidation(Scores.of(predicted, gold), probability[real], values[real])
+
+    def _null_rule(self, program: engine.Program, corpus: Shard) -> list[engine.Rule]:
+        """A corpus that is like those examples has few unrelated pairs: leave the null label just a few."""
+        shard, rulebook = corpus.take(np.arange(min(len(corpus), _NULL_ROWS))), self._problem.rulebook
+        problem = Problem(
+            shard, rulebook.with_rules(program.rules).weighted(), self._problem.plan, self._problem.sources
+        )
+        log_chances = np.log(engine.infer(problem.ground(), seed=self._seed).probabilities(LABEL).clip(1e-12))
+        best = np.full(len(shard), log_chances.min())
+        np.maximum.at(best, problem.labels["cand"].to_numpy()[problem.is_real], log_chances[problem.is_real])
+        weight = round(float(np.quantile(best - log_chances[~problem.is_real], _NULL_SHARE)), 4)
+        null = engine.Atom(LABEL, (engine.Variable("c"), engine.Constant(problem.relations[-1])))
+        return [engine.Rule("few_unrelated_pairs", null, weight)] * (weight < 0)
 
     @cached_property
     def _teachable(self) -> NDArray[np.bool_]:

@@ -83,3 +83,21 @@ def test_known_names_agree_with_a_naive_longest_match():
             expected += [(3 * i, 3 * (i + size) - 1)] * bool(size)
             i += size or 1
         assert [s.mention[:2] for s in recognise(Sentence(None, 0, 0, " ".join(words)), kb)] == expected
+
+
+def test_only_pairs_that_may_link_do():
+    rng = random.Random(2)
+    spellings = [
+        "Ada M. Voss",
+        "Ada Voss",
+        "Ms. Voss",
+        "Kelp Labs Inc.",
+        "Kelp Labs",
+        "Timberworks",
+        "Lindqvist",
+    ]
+    spellings += ["Bo Lindquist", "Bo Lindqvist", "N.T.W.", "Norby", "Mobile", "Nobody"]
+    for _ in range(200):
+        names = [KB.name(spelling, is_person=rng.random() < 0.5) for spelling in rng.sample(spellings, 5)]
+        linked = {(i, j) for j in range(5) for i in range(j) if any(KB.links(names[i], names[j]))}
+        assert linked <= set(KB.may_link(names))
