@@ -45,7 +45,7 @@ class WeightLearning:
     def program(self) -> engine.Program:
         weights = self._fit(self._teachable)
         program = _tidied(engine.learned_program(self._problem.rulebook.program, self._network, weights))
-        if self._problem.with_null or self._problem.is_real.all():
+        if self._problem.with_null or not self._problem.shard.knowledge.schema.exclusive:
             return program
         return replace(program, rules=(*program.rules, *self._null_rule(program, self._lesson.compared)))
 

@@ -250,7 +250,7 @@ def test_archives(tmp_path, monkeypatch):
     assert read_program(tmp_path / "p.pracmln:model.mln") == parse_program(HEAD + "1 A(x)")
     with pytest.raises(InputError, match=r"mlns/base\.mln, mlns/model\.mln"):
         read_program(path)
-    monkeypatch.setattr("relmark.engine.sources.MAX_ARCHIVE_MEMBER", 10)
+    monkeypatch.setattr("relmark.engine.files.sources.MAX_ARCHIVE_MEMBER", 10)
     with pytest.raises(InputError, match="unpacks to more than"):
         read_program(tmp_path / "p.pracmln:model.mln")
     path.write_text("not a zip")
