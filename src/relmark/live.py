@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -99,7 +98,7 @@ class LiveProject:
         job = self.job
         if isinstance(job, SavedJob):
             return job.model
-        plan, neural = self.plan, replace(self.neural, opened=(), unseen=b"{}") if self.neural else None
+        plan, neural = self.plan, self.neural.layer if self.neural else None
         program = self._weights.program() if self._weights else job.rulebook.program
         parser = job.parser.name if job.parser else "none"
         return Model(program, job.schema, job.kb, parser, plan, neural, job.judgements, self._fitted[0])
@@ -121,7 +120,7 @@ class LiveProject:
         rulebook = job.rulebook if self._saved else job.rulebook.with_rules(model.program.rules)
         sources = [with_learned(source, model.learned) for source in job.own_sources]
         if model.neural:
-            sources.append(replace(model.neural, opened=plan.taught))
+            sources.append(NeuralSource(model.neural, plan.taught))
         plan, settled = plan.adapted(job.schema, job.kb.relations, rulebook), model.settled | job.judgements
         settings = self.inputs.threshold, self.inputs.seed, self._memos.setdefault("labelling", {})
         return Labeler(self.knowledge, rulebook, plan, sources, settled, *settings)
@@ -139,7 +138,8 @@ class LiveProject:
             shard = shard.take(np.sort(random.choice(len(shard), most, replace=False)))
         if len(outside := self.lesson.judged.without(shard)):
             shard += outside
-        return Problem(shard, self.job.rulebook, labeler.plan, self._unseen, labeler.judgements).under(
+        sources = labeler.sources if self._saved else self._unseen
+        return Problem(shard, self.job.rulebook, labeler.plan, sources, labeler.judgements).under(
             labeler.rulebook
         )
 
@@ -156,11 +156,9 @@ class LiveProject:
 
     def whole(self) -> Shard:
         """The whole corpus as one shard, kept in memory."""
-        all_pairs = (self.labeler if "labeler" in vars(self) else self).plan.all_pairs
-        places = (self.model.settled | self.job.judgements if self._saved else self.job.judgements).places
-        return self._kept(
-            "whole", (all_pairs, places), lambda k: k.shard(list(self.job.corpus), all_pairs, places)
-        )
+        labeler = self.labeler
+        depends_on = labeler.plan.all_pairs, labeler.judgements.places
+        return self._kept("whole", depends_on, lambda _: labeler.find(list(self.job.corpus)))
 
     def sample(self) -> Shard:
         """Some of the corpus's candidates, whatever its order."""

@@ -14,7 +14,7 @@ from relmark.job.inputs import Inputs
 from relmark.job.outputs import guard
 from relmark.knowledge.cache import digest
 from relmark.knowledge.text.records import Candidate
-from relmark.labelling.neural_source import NeuralSource
+from relmark.labelling.neural_source import StoredLayer
 from relmark.live import LiveProject
 from relmark.neural.values import DiscoveredRule, Reviewer
 from relmark.runs.record import Part
@@ -28,7 +28,7 @@ _SEAL = "// Unedited while the rest of this file has the digest "
 class Discovery:
     """Rules found `among_facts` were only tried on pairs that a knowledge base links, and say so."""
 
-    evidence: NeuralSource
+    evidence: StoredLayer
     among_facts: bool = False
 
     @property
@@ -79,7 +79,7 @@ def discover(inputs: Inputs, out: str | Path | None = None, reviewer: Reviewer |
         sure = {}
     # With no more seeds than labelling has, it is the same layer, and comes from the cache.
     settings = replace(neural_settings(inputs), discovery=True, classifier=sure is None)
-    evidence = learn_layer(project.lesson, settings, project.job.decisions, reviewer, sure)
+    evidence = learn_layer(project.lesson, settings, project.job.decisions, reviewer, sure).layer
     discovery = Discovery(evidence, bool(plan.proposed_by("facts")) and not plan.taught)
     if out:
         _refuse_replacing(Path(out))

@@ -13,7 +13,7 @@ from relmark.job.inputs import Inputs, given, paths_in
 from relmark.job.judgements import CORRECTION
 from relmark.job.outputs import guard
 from relmark.knowledge.text.records import Candidate
-from relmark.labelling.neural_source import NeuralSource
+from relmark.labelling.neural_source import StoredLayer
 from relmark.live import LiveProject
 from relmark.neural.values import Decision, Question
 
@@ -42,7 +42,7 @@ class Review:
 
     def rule_questions(self) -> Iterator[tuple[Question, list[Candidate]]]:
         """Discovered rules, the most inconsistent first, each with some sentences that it matches."""
-        evidence: NeuralSource = discover(self._with_verdicts()).evidence
+        evidence: StoredLayer = discover(self._with_verdicts()).evidence
         decided = {pattern for pattern, _ in read_decisions(self.decisions)}
         for question in evidence.findings.questions:
             if question.pattern not in decided:

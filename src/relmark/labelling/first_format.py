@@ -7,12 +7,12 @@ import orjson
 
 from relmark.job.plan import Plan, RelationPlan
 from relmark.knowledge.schema import Relation, Schema
-from relmark.labelling.neural_source import NeuralSource
+from relmark.labelling.neural_source import StoredLayer
 from relmark.neural.pretrained.hypotheses import from_names
 from relmark.neural.storage import rebuild
 
 
-def first_plan(schema: Schema, examples: Collection[str], neural: NeuralSource | None, facts: bool) -> Plan:
+def first_plan(schema: Schema, examples: Collection[str], neural: StoredLayer | None, facts: bool) -> Plan:
     """There, a knowledge base stopped the student from proposing, and the reader weighed only its matches."""
     student = bool(neural and neural.knows)
     relations = {

@@ -23,7 +23,7 @@ from relmark.knowledge.predicates.definition import Predicate
 from relmark.knowledge.schema import Schema
 from relmark.knowledge.tables import pack, unpack
 from relmark.labelling.first_format import first_neural_state, first_plan
-from relmark.labelling.neural_source import NeuralSource
+from relmark.labelling.neural_source import StoredLayer
 
 FORMAT = 2
 RULES, SCHEMA, KB, SETTLED, NEURAL_STATE, NEURAL_TENSORS, SOURCES, MANIFEST = MODEL_FILES
@@ -47,7 +47,7 @@ class Model:
     kb: KnowledgeBase
     parser: str
     plan: Plan | None
-    neural: NeuralSource | None = None
+    neural: StoredLayer | None = None
     settled: Judgements = field(default_factory=Judgements)
     learned: Mapping[str, bytes] = field(default_factory=dict)
     opened: Sequence[str] = ()
@@ -99,7 +99,7 @@ class Model:
             neural = None
             if manifest["neural"]:
                 state = first_neural_state(files[NEURAL_STATE]) if first else files[NEURAL_STATE]
-                neural = NeuralSource(state, files[NEURAL_TENSORS])
+                neural = StoredLayer(state, files[NEURAL_TENSORS])
             return cls(
                 read_rules([folder / RULES], own),
                 read_schema(folder / SCHEMA),

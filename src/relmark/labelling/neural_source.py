@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import orjson
 import pyarrow as pa
@@ -29,28 +29,24 @@ def neural_version(*models: str) -> str:
 
 
 @dataclass(frozen=True)
-class NeuralSource(EvidenceSource):
-    """`state` is JSON and `tensors` safetensors. The student proposes the relations that are `opened`.
-
-    With `unseen`, the JSON of `UnseenScores`, a judged candidate gets scores that owe nothing to its labels.
-    """
+class StoredLayer:
+    """`state` is JSON and `tensors` safetensors."""
 
     state: bytes
     tensors: bytes
-    opened: Sequence[str] = ()
-    unseen: bytes = b"{}"
 
-    name = "the neural layer"
-    batch_size = 4096  # enough to fill the models' batches with sentences of one length
+    def __reduce__(self) -> tuple[type[StoredLayer], tuple[bytes, bytes]]:
+        return StoredLayer, (self.state, self.tensors)  # a worker loads its own models
 
     @cached_property
-    def version(self) -> str:  # type: ignore[override]
+    def version(self) -> str:
         settings = self._state["layer"]["settings"]
-        code = neural_version(settings["encoder"], settings["entailment_model"])
-        return digest(code, self.state, self.tensors, self.proposes, self.unseen).hex()
+        return digest(
+            neural_version(settings["encoder"], settings["entailment_model"]), self.state, self.tensors
+        ).hex()
 
     @property
-    def predicates(self) -> list[Predicate]:  # type: ignore[override]
+    def predicates(self) -> list[Predicate]:
         layer = self._state["layer"]
         parts = {
             "Entails": layer["settings"]["entailment"],
@@ -62,19 +58,11 @@ class NeuralSource(EvidenceSource):
         return [PREDICATES[name] for name, part in parts.items() if part]
 
     @property
-    def about(self) -> Literal["labels", "both"]:  # type: ignore[override]
-        return "both" if self.proposes else "labels"
-
-    @property
     def knows(self) -> list[str]:
         """The labels that the student has learned."""
         layer = self._state["layer"]
         matching = layer["discovery"] if layer["discovery"] and layer["discovery"]["matcher"] else None
         return list((layer["classifier"] or matching or {}).get("labels", ()))
-
-    @property
-    def proposes(self) -> list[str]:
-        return [name for name in self.knows if name in self.opened]
 
     @cached_property
     def findings(self) -> Findings:
@@ -85,17 +73,32 @@ class NeuralSource(EvidenceSource):
         text, head, tail = self._state["examples"][str(row)]
         return Candidate(text, Mention(*head), Mention(*tail))
 
-    def compute(self, batch: Batch) -> dict[str, pa.Table]:
-        proposed = Pairs(batch.labels["cand"].to_numpy(), batch.labels["rel"].to_pylist())
-        cache, unseen = batch.shard.knowledge.cache, UnseenScores(**orjson.loads(self.unseen))
-        facts = self._layer.facts(batch.candidates, proposed, self.proposes, cache, unseen)
-        return {name: table for name, table in facts.items() if name in batch.wanted}
+    @cached_property
+    def loaded_layer(self) -> neural.NeuralLayer:
+        return neural.NeuralLayer.from_state(self._state["layer"], safetensors.numpy.load(self.tensors))
 
     @cached_property
     def _state(self) -> dict[str, Any]:
         state: dict[str, Any] = orjson.loads(self.state)
         return state
 
-    @cached_property
-    def _layer(self) -> neural.NeuralLayer:
-        return neural.NeuralLayer.from_state(self._state["layer"], safetensors.numpy.load(self.tensors))
+
+class NeuralSource(EvidenceSource):
+    """The student `proposes` those of the `opened` relations that it knows.
+
+    With `unseen`, the JSON of `UnseenScores`, a judged candidate gets scores that owe nothing to its labels.
+    """
+
+    name = "the neural layer"
+    batch_size = 4096  # enough to fill the models' batches with sentences of one length
+
+    def __init__(self, layer: StoredLayer, opened: Sequence[str], unseen: bytes = b"{}") -> None:
+        self.layer, self.opened, self._unseen, self.predicates = layer, opened, unseen, layer.predicates
+        self.proposes = [name for name in layer.knows if name in opened]
+        self.about = "both" if self.proposes else "labels"
+        self.version = digest(layer.version, self.proposes, unseen).hex()
+
+    def compute(self, batch: Batch) -> dict[str, pa.Table]:
+        proposed = Pairs(batch.labels["cand"].to_numpy(), batch.labels["rel"].to_pylist())
+        cache, unseen = batch.shard.knowledge.cache, UnseenScores(**orjson.loads(self._unseen))
+        return self.layer.loaded_layer.facts(batch.candidates, proposed, self.proposes, cache, unseen)

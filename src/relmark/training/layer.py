@@ -15,7 +15,7 @@ from relmark.knowledge.entities.tables import candidates_of
 from relmark.knowledge.evidence.built_in import KnowledgeBaseMatches
 from relmark.knowledge.evidence.shard import Shard
 from relmark.knowledge.tables import pack, unpack
-from relmark.labelling.neural_source import NeuralSource, neural_version
+from relmark.labelling.neural_source import NeuralSource, StoredLayer, neural_version
 from relmark.labelling.problem import Problem
 from relmark.neural.settings import NeuralSettings
 from relmark.neural.values import Decisions, Reviewer, Supervision
@@ -72,7 +72,7 @@ def learn_layer(
     version = neural_version(settings.encoder, settings.entailment_model)
     key = version, seen, knowledge.schema, supervision, sorted(decisions.items()), settings, lesson.seed
     parts = unpack(fit() if reviewer else knowledge.cache.one("layers", key, fit))
-    return NeuralSource(parts["state"], parts["tensors"], plan.taught, parts["unseen"])
+    return NeuralSource(StoredLayer(parts["state"], parts["tensors"]), plan.taught, parts["unseen"])
 
 
 def _supervision(lesson: Lesson, shard: Shard, sure: dict[int, list[str]] | None) -> Supervision:

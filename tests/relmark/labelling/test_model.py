@@ -1,3 +1,4 @@
+import contextlib
 import json
 import shutil
 from dataclasses import replace
@@ -110,7 +111,7 @@ def test_a_models_own_python_is_never_run(example, here):
     assert relmark.label(replace(later, predicates=["mine.py"]), model="model").summary.labelled
 
 
-@pytest.mark.parametrize("name", ["model-1", "neural-model-1"])
+@pytest.mark.parametrize("name", sorted(path.parent.name for path in STORED.glob("*/model.json")))
 def test_a_stored_model_of_each_format_still_gives_its_labels(name):
     expected = [json.loads(line) for line in (STORED / f"{name}.labels.jsonl").read_text().splitlines()]
     found = relmark.label(Inputs(STORED / "corpus.txt"), model=STORED / name).rows()
@@ -141,3 +142,19 @@ def test_an_examples_label_is_not_proposed_to_learning_for_being_true(row):
     assert {rule.name: rule.weight for rule in learning.program().rules}["classifier"] > 0.99
     micro = learning.cross_validate(0.5).scores.micro
     assert (micro.gold, micro.predicted, micro.hits) == (21, 21, 10)
+
+
+def test_a_model_of_format_1_can_be_saved_again(here):
+    relmark.Model.load(STORED / "neural-model-1").save("again")
+    first, second = (
+        relmark.label(Inputs(STORED / "corpus.txt"), model=m) for m in (STORED / "neural-model-1", "again")
+    )
+    assert first.rows() == second.rows()
+
+
+def test_a_stored_project_with_its_copies_of_the_packs_gives_its_labels(here, cli):
+    shutil.copytree(STORED, ".", dirs_exist_ok=True)
+    with contextlib.chdir("project-1"):
+        assert "0 errors, 0 warnings" in cli("check").stdout
+        cli("label")
+    assert Path("project-1/labels.jsonl").read_text() == Path("project-1.labels.jsonl").read_text()
