@@ -16,7 +16,7 @@ type Kind = Literal["facts", "rules", "examples", "verdicts", "description"]
 
 _MANY_EXAMPLES = 30  # from so many on, the student learns from them alone, and a rule edit retrains nothing
 _ENOUGH_VERDICTS = 10  # of one relation, to show what it means; of the rarer answer, to show both sides
-_LOPSIDED = 4  # times as many of one answer as of the other
+_LOPSIDED = 6  # times as many of one answer as of the other
 _NEED_MEANING = {"Entails", "IndicatorNear", "VerbBetween", "NounBetween", "VerbOnPath", "NounOnPath"}
 
 
