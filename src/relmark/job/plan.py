@@ -15,8 +15,8 @@ from relmark.knowledge.schema import Schema
 type Kind = Literal["facts", "rules", "examples", "verdicts", "description"]
 
 _MANY_EXAMPLES = 30  # from so many on, the student learns from them alone, and a rule edit retrains nothing
-_ENOUGH_VERDICTS = 10  # of one relation, to show what it means; of the rarer answer, to show both sides
-_LOPSIDED = 6  # times as many of one answer as of the other
+_ENOUGH_LABELS = 10  # of one relation, to show what it means; of examples, to balance one-sided verdicts
+_LEAST_SURPLUS = 0.5
 _NEED_MEANING = {"Entails", "IndicatorNear", "VerbBetween", "NounBetween", "VerbOnPath", "NounOnPath"}
 
 
@@ -44,7 +44,7 @@ class Plan:
         learns_weights: whether there are verdicts or examples to learn the rules' weights from.
         learns_verifier: whether the verdicts teach the verifier.
         examples: how many labelled examples there are.
-        surplus: how many verdicts are of one answer, beyond what the other answer balances.
+        surplus: how one-sided the verdicts are: their number if all give one answer, and 0 if they are mixed.
         reads_all: whether the reader weighs every proposal, or just the facts', as in a model of format 1.
         spares_reader: whether the reader skips the labels that it could not turn.
     """
@@ -72,8 +72,9 @@ class Plan:
         """`described` are the relations that the user described, and `facts` the knowledge base's."""
         verdicts = [v for j in judgements.by_key.values() if not j.complete for v in j.values.items()]
         rarer, commoner = sorted(sum(value is side for _, value in verdicts) for side in (True, False))
-        shown = min(1, (rarer + len(judgements.examples)) / _ENOUGH_VERDICTS)
-        surplus = max(0, commoner - _LOPSIDED * rarer) * (1 - shown)
+        # Each verdict of the rarer answer makes it ten times less likely that they were picked for the other.
+        surplus = commoner * 0.1**rarer * (1 - len(judgements.examples) / _ENOUGH_LABELS)
+        surplus = round(surplus, 2) if surplus >= _LEAST_SURPLUS else 0
         gives: dict[Kind, Collection[str]] = {
             "facts": facts,
             "rules": _ruled(rulebook, schema),
@@ -138,7 +139,7 @@ class Plan:
             for name in self.proposed_by("facts")
             if name in among
             and not (self.relations[name].described or name in self.proposed_by("rules", "examples"))
-            and judged[name] < _ENOUGH_VERDICTS
+            and judged[name] < _ENOUGH_LABELS
         ]
         if unknown and any(
             r.weight and _NEED_MEANING & predicates_in(r.formula) for r in rulebook.program.rules

@@ -67,11 +67,10 @@ def sparing_null(rule: Rule, null: str) -> Rule:
 def closing_loose(rule: Rule) -> Rule:
     """`!WordBetween(c, w)` means that there is no such word, when `w` stands nowhere else."""
     formula = rule.formula
-    for name in loose_variables(formula) & set(free_variables(formula)):
+    for name in sorted(loose_variables(formula) & set(free_variables(formula))):
         holders = [atom for atom in atoms(formula) if name in free_variables(atom)]
         if len(holders) == 1 and Variable(name) in holders[0].args and not _compared(formula, name):
-            closed = {holders[0]: Exists((Variable(name),), holders[0])}
-            formula = map_atoms(formula, lambda atom, closed=closed: closed.get(atom, atom))  # type: ignore[misc]
+            formula = _closed(formula, holders[0], Variable(name))
     return rule if formula is rule.formula else replace(rule, formula=formula)
 
 
@@ -85,6 +84,10 @@ def loose_variables(formula: Formula) -> set[str]:
             harmless = isinstance(part, ForAll)
             loose |= {v.name for v in part.variables if _given_stranger(part.body, v.name) is not harmless}
     return loose
+
+
+def _closed(formula: Formula, holder: Atom, variable: Variable) -> Formula:
+    return map_atoms(formula, lambda atom: Exists((variable,), atom) if atom == holder else atom)
 
 
 def _compared(formula: Formula, name: str) -> bool:

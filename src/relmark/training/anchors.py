@@ -15,7 +15,7 @@ from relmark.labelling.problem import Problem
 from relmark.training.lesson import Lesson
 
 _MOST_ANCHORS = 500
-# The anchors together count as this many observations, for each example and for each verdict in surplus.
+# The anchors together count as this many observations, for each example and for each verdict of the surplus.
 _PER_EXAMPLE, _PER_VERDICT = 5, 100
 
 
