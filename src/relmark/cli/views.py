@@ -149,5 +149,7 @@ def print_summary(summary: Summary) -> None:
         )
     if summary.disputed:
         click.echo(f"Labels with opposite verdicts, left to the rules: {summary.disputed:,}")
+    if not summary.proposed:
+        click.echo("There is no relation to label: give --kb, --labels, --rules or --relations.")
     if summary.unsupported:
         click.echo(plain(f"No fact, rule or label supports: {', '.join(summary.unsupported)}"))

@@ -51,20 +51,40 @@ def taught(gold, here):
     return relmark.Project.find().inputs()
 
 
+@pytest.fixture
+def asked(monkeypatch):
+    """Collects the claims that the reader is asked about."""
+    found, stated = [], Reader.stated
+    monkeypatch.setattr(
+        Reader, "stated", lambda self, claims, *rest: found.extend(claims) or stated(self, claims, *rest)
+    )
+    return found
+
+
 def test_examples_label_the_rest_and_a_saved_model_does_the_same(taught, gold):
     labels = relmark.label(taught, "labels.jsonl")
     assert relmark.evaluate(labels.rows()[30:], gold[30:]).micro.f1 > 95
     best = relmark.explain(labels.run, "60")[0].labels[0]
     assert {"classifier", "matcher"} <= {reason.rule for reason in best.reasons}
     relmark.train(taught, "model")
-    assert relmark.label(Inputs(taught.corpus), model="model").rows()[30:] == labels.rows()[30:]
+    assert relmark.label(Inputs(taught.corpus), model="model").rows() == labels.rows()
 
 
-def test_editing_a_rule_loads_no_model(taught, here, monkeypatch):
+def test_editing_a_rule_that_weighs_loads_no_model(taught, here, monkeypatch):
     relmark.label(taught)
     monkeypatch.setattr(models, "load", lambda *_, **__: pytest.fail("a model was loaded"))
+    here("rules/mine.mln", '#fixweight\n-30 Match(c, "founded") => Label(c, "founded_by")')
+    assert "founded_by" not in {
+        r["relation"] for r in relmark.label(taught).rows()[30:] if "founded" in r["text"]
+    }
+
+
+def test_a_new_rule_sends_only_its_own_proposals_to_the_reader(taught, here, asked):
+    relmark.label(taught)
+    asked.clear()
     here("rules/mine.mln", '#fixweight\n30 Match(c, "sued") => Label(c, "founded_by")')
     assert {r["relation"] for r in relmark.label(taught).rows()[30:] if "sued" in r["text"]} == {"founded_by"}
+    assert {"sued" in candidate.text for candidate, _ in asked} == {True}
 
 
 def test_discovered_rules_work_alone_and_an_edited_file_is_kept(taught, gold, cli):
@@ -83,7 +103,7 @@ def test_rules_found_through_a_knowledge_base_learn_from_its_rejections_and_stay
     assert any(edge.target == "NA" for edge in found.evidence.findings.graph)
     labels = relmark.label(replace(example, labels=None, rules="discovered.mln"))
     assert relmark.evaluate(labels.rows(), "example/gold.jsonl").micro.precision > 80
-    assert labels.summary.proposed == relmark.label(example).summary.proposed
+    assert labels.summary.proposed == relmark.label(replace(example, labels=None)).summary.proposed
 
 
 @contextmanager
@@ -135,15 +155,9 @@ def test_a_knowledge_base_alone_gives_clean_labels(founders):
     assert found[:3] == [True, False, False]
 
 
-def test_entailment_is_spared_what_the_rules_have_decided(founders, here, monkeypatch):
-    inputs = replace(founders, rules=["default", here("r.mln", '-20 Match(c, "spying") => Label(c, r)')])
-    asked, stated = [], Reader.stated
-    expected = [row["relation"] for row in relmark.label(inputs).rows()]
-    monkeypatch.setattr(
-        Reader, "stated", lambda self, claims, *rest: asked.extend(claims) or stated(self, claims, *rest)
-    )
-    rows = relmark.label(Inputs(inputs.corpus), model=relmark.train(inputs).model).rows()
-    assert [row["relation"] for row in rows] == expected
+def test_entailment_is_spared_what_the_rules_have_decided(founders, here, asked):
+    rules = ["default", here("r.mln", '-20 Match(c, "spying") => Label(c, r)')]
+    relmark.label(replace(founders, rules=rules, cache="cold"))
     assert asked
     assert not any("spying" in candidate.text for candidate, _ in asked)
 
