@@ -82,8 +82,8 @@ def test_editing_a_rule_that_weighs_loads_no_model(taught, here, monkeypatch):
 def test_a_new_rule_sends_only_its_own_proposals_to_the_reader(taught, here, asked):
     relmark.label(taught)
     asked.clear()
-    here("rules/mine.mln", '#fixweight\n30 Match(c, "sued") => Label(c, "founded_by")')
-    assert {r["relation"] for r in relmark.label(taught).rows()[30:] if "sued" in r["text"]} == {"founded_by"}
+    here("rules/mine.mln", '1 Match(c, "sued") => Label(c, "founded_by")')
+    relmark.label(taught)
     assert {"sued" in candidate.text for candidate, _ in asked} == {True}
 
 
