@@ -5,10 +5,14 @@ from typing import Any
 
 import pyarrow as pa
 
+_WORTH_COMPRESSING = 1 << 16  # bytes
+
 
 def to_bytes(table: pa.Table) -> bytes:
     sink = pa.BufferOutputStream()
-    with pa.ipc.new_stream(sink, table.schema, options=pa.ipc.IpcWriteOptions(compression="lz4")) as writer:
+    # Each pattern has a small table of its own, which costs more to compress than to store.
+    options = pa.ipc.IpcWriteOptions(compression="lz4" if table.nbytes > _WORTH_COMPRESSING else None)
+    with pa.ipc.new_stream(sink, table.schema, options=options) as writer:
         writer.write_table(table)
     return bytes(sink.getvalue())
 

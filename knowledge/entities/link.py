@@ -25,7 +25,8 @@ def _by_id_or_spelling(sighting: Sighting, sentence: Sentence, kb: KnowledgeBase
     given = record.head and record.fields.get("h" if mention is record.head else "t", {}).get("id")
     ids = [given] if isinstance(given, str) else []
     is_person = "PER" in mention_types(mention, sentence.parse)
-    return kb.name(*ids, mention.name, sentence.text[mention.start : mention.end], is_person=is_person)
+    written = sentence.text[mention.start : mention.end]
+    return kb.name(*ids, mention.name, *[written] * (written != mention.name), is_person=is_person)
 
 
 def _by_name(sighting: Sighting, _: Sentence, kb: KnowledgeBase) -> Name:

@@ -34,8 +34,11 @@ def gather(
 
     Facts that have not changed are the same object as last time, which spares the engine their grounding.
     """
-    shown = digest(labels["cand"].to_numpy().tobytes(), labels["rel"].to_pylist())
     by_name, cache = {source.name: source for source in sources}, shard.knowledge.cache
+    if not by_name:
+        return {}
+    labels = labels.cast(NO_LABELS.schema)
+    shown = digest(labels["cand"].to_numpy().tobytes(), labels["rel"].to_pylist())
     keys = {
         (name, p.name): digest(
             shard.key, _version(source, shard), p.name, source.about != "candidates" and shown

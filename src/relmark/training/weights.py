@@ -20,7 +20,7 @@ from relmark.training.anchors import anchors
 from relmark.training.lesson import FOLDS, Lesson
 
 _NEGLIGIBLE = 0.005  # a template instance this light moves a probability by about a thousandth
-_NULL_SHARE, _NULL_ROWS = 0.02, 500
+_NULL_SHARE, _NULL_ROWS = 0.01, 500
 
 
 class WeightLearning:
