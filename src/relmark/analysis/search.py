@@ -17,6 +17,7 @@ from relmark.job.formulas import conjuncts
 from relmark.job.inputs import Inputs, given
 from relmark.job.rule_files import LABEL, declarations
 from relmark.job.rulebook import KB_MATCHES
+from relmark.knowledge.entities.tables import LIKENESSES
 from relmark.knowledge.evidence.built_in import built_in_sources
 from relmark.knowledge.evidence.gathering import gather
 from relmark.knowledge.formats import read_records
@@ -82,7 +83,7 @@ def grep(inputs: Inputs | LiveProject, body: str, limit: int = 20) -> Matches:
         bound = engine.bindings(draft.program.rules[0].formula, draft.program, engine.Database(facts))
         found = shard.table.take(np.unique(bound[first.args[0].name].to_numpy()))
         count, searched = count + len(found), searched + len(shard)
-        known = zip(*(found[name].to_pylist() for name in ("exact", "short", "approximate")), strict=True)
+        known = zip(*(found[name].to_pylist() for name in LIKENESSES), strict=True)
         relations = [a + b + c for a, b, c in known]
         in_kb.update(relation for each in relations for relation in each)
         quoted = np.linspace(0, len(found) - 1, min(len(found), limit - len(rows)), dtype=int)

@@ -27,7 +27,9 @@ def anchors(lesson: Lesson) -> tuple[Shard, NDArray[np.float64]]:
         # An example read backwards has all its plain evidence, so it is an anchor even with no corpus.
         stating = [j.record for j in examples if j.record and j.true][:_MOST_ANCHORS]
         backwards = held.knowledge.shard([replace(r, head=r.tail, tail=r.head, fields={}) for r in stating])
-        held = lesson.compared.take(lesson.likeness.unlike[:_MOST_ANCHORS]) + backwards.without(lesson.judged)
+        held = lesson.compared.take(lesson.typicality.unlike[:_MOST_ANCHORS]) + backwards.without(
+            lesson.judged
+        )
         weights = np.full(len(held), max(1, _PER_EXAMPLE * len(examples) / max(1, len(held))))
     if lesson.plan.surplus:
         others = lesson.compared

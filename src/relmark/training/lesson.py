@@ -11,7 +11,7 @@ from relmark.job.plan import Plan
 from relmark.job.rulebook import Rulebook
 from relmark.knowledge.evidence.shard import Shard
 from relmark.knowledge.evidence.source import EvidenceSource
-from relmark.training.likeness import Likeness
+from relmark.training.typicality import Typicality
 
 FOLDS = 5
 _COMPARED = 2000  # candidates of the corpus, to tell how many are like the judged ones
@@ -40,9 +40,9 @@ class Lesson:
         return self.unjudged.take(np.arange(min(_COMPARED, len(self.unjudged))))
 
     @cached_property
-    def likeness(self) -> Likeness:
-        return Likeness.of(self.judged, self.compared)
+    def typicality(self) -> Typicality:
+        return Typicality.of(self.judged, self.compared)
 
     @property
     def typical(self) -> bool:
-        return bool(self.judgements) and self.likeness.typical
+        return bool(self.judgements) and self.typicality.typical

@@ -23,7 +23,7 @@ _TYPICAL_SHARE, _LEAST_ROWS = 0.7, 30
 
 
 @dataclass(frozen=True)
-class Likeness:
+class Typicality:
     """`share` of the other candidates are of the kind that was judged, and the rows in `unlike` are not."""
 
     share: float
@@ -31,7 +31,7 @@ class Likeness:
     typical: bool
 
     @classmethod
-    def of(cls, judged: Shard, others: Shard) -> Likeness:
+    def of(cls, judged: Shard, others: Shard) -> Typicality:
         """Were all the others of that kind, they would be as near a judged one as those are to each other."""
         count = min(len(judged), _MOST_JUDGED)
         if not (count and len(others)):
