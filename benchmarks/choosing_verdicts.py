@@ -9,6 +9,7 @@ from tasks import Tasks
 
 import relmark
 
+GOLD = {"hoffmann": "labels.jsonl", "nyt10m": "dev.gold.jsonl", "crowd-open": "dev.gold.jsonl"}
 STEP = 10
 SHOWN = (0, 20, 50, 100, 200)
 
@@ -17,56 +18,53 @@ def place(row, relation):
     return row["text"], *row["h"]["pos"], *row["t"]["pos"], relation
 
 
-def chosen_by_review(tasks, name, pool, seed):
+def as_corpus(verdicts):
+    return list({row["id"]: {key: row[key] for key in ("id", "text", "h", "t")} for row in verdicts}.values())
+
+
+def halves(verdicts, seed):
+    """One to ask about and one to score, which share no sentence."""
+    texts = sorted({row["text"] for row in verdicts})
+    asked = set(random.Random(seed).sample(texts, len(texts) // 2))
+    return ([row for row in verdicts if (row["text"] in asked) is side] for side in (True, False))
+
+
+def chosen_by_review(inputs, pool):
     """Asks in batches, as the command does, among the labels that the simulated reviewer can answer."""
     answers, asked = {place(row, row["relation"]): row for row in pool}, []
-    corpus = list({row["id"]: {key: row[key] for key in ("id", "text", "h", "t")} for row in pool}.values())
+    project = relmark.LiveProject(replace(inputs, corpus=as_corpus(pool)))
     while len(asked) < max(SHOWN):
-        inputs = replace(tasks.inputs(name), corpus=corpus, labels=asked, seed=seed)
-        found = (answers.get(place(q.row, q.relation)) for q in relmark.questions(inputs, 5 * STEP))
-        asked = asked + [row for row in found if row][:STEP]
+        found = (answers.get(place(q.row, q.relation)) for q in relmark.questions(project, 3 * STEP))
+        project.add_verdicts(batch := [row for row in found if row][:STEP])
+        asked += batch
     return asked
 
 
-def main():
-    args = arguments(__doc__, seeds=3)
-    tasks, table = Tasks(args.data, neural=False), []
-    verdicts = read_rows(args.data / "nyt10m/labels.jsonl")
-    hoffmann = read_rows(args.data / "hoffmann/labels.jsonl")
-    splits = {
-        "nyt10m": [(verdicts, read_rows(args.data / "nyt10m/dev.gold.jsonl"))],
-        "hoffmann": [
-            ([r for r in hoffmann if r["fold"] != k], [r for r in hoffmann if r["fold"] == k])
-            for k in range(5)
-        ],
+def trial(data, inputs, verdicts, seed):
+    """F1 on one half after each number of verdicts on the other, by how those were chosen."""
+    pool, held = halves(verdicts, seed)
+    orders = {
+        "review": chosen_by_review(inputs, pool),
+        "random": random.Random(seed).sample(pool, max(SHOWN)),
     }
-    crowd = read_rows(args.data / "crowd-open/dev.gold.jsonl")
-    texts = set(sorted({row["text"] for row in crowd})[::2])
-    splits["crowd-open"] = [
-        tuple([row for row in crowd if (row["text"] in texts) is side] for side in (True, False))
-    ]
 
-    def f1(name, orders, count):
-        rows, gold = [], [row for _, held in splits[name] for row in held]
-        for order, (_, held) in zip(orders, splits[name], strict=True):
-            corpus = list(
-                {row["id"]: {key: row[key] for key in ("id", "text", "h", "t")} for row in held}.values()
-            )
-            rows += relmark.label(replace(tasks.inputs(name), corpus=corpus, labels=order[:count])).rows()
-        return score(args.data, rows, gold)["f1"]
+    def f1(labels):
+        return score(
+            data, relmark.label(replace(inputs, corpus=as_corpus(held), labels=labels)).rows(), held
+        )["f1"]
 
-    for name, pools in splits.items():
-        review = [
-            [chosen_by_review(tasks, name, pool, seed) for pool, _ in pools] for seed in range(args.seeds)
-        ]
-        draws = [
-            [random.Random(seed).sample(pool, max(SHOWN)) for pool, _ in pools] for seed in range(args.seeds)
-        ]
-        for choice, runs in (("review", review), ("random", draws)):
-            table.append(
-                {"task": name, "chosen by": choice}
-                | {str(n): mean(f1(name, orders, n) for orders in runs) for n in SHOWN}
-            )
+    return {choice: [f1(order[:count]) for count in SHOWN] for choice, order in orders.items()}
+
+
+def main():
+    args = arguments(__doc__, seeds=10)
+    tasks, table = Tasks(args.data, neural=False), []
+    for name, gold in GOLD.items():
+        verdicts = read_rows(args.data / name / gold)
+        trials = [trial(args.data, tasks.inputs(name), verdicts, seed) for seed in range(args.seeds)]
+        for choice in ("review", "random"):
+            means = map(mean, zip(*(each[choice] for each in trials), strict=True))
+            table.append({"task": name, "chosen by": choice} | dict(zip(map(str, SHOWN), means, strict=True)))
     print_table(table)
 
 

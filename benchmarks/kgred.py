@@ -13,7 +13,7 @@ from relmark.authoring.discovery import Discovery
 from relmark.job.rule_files import DEFAULT
 from relmark.neural import NeuralSettings, SimulatedReviewer
 
-KGRED_ALONE = NeuralSettings(classifier=False, entailment=False)
+KGRED_ALONE = NeuralSettings(classifier=False, entailment=False).with_generator()
 ABLATIONS = {
     "whole": {},
     "without the generator": {"generator": "none"},

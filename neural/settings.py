@@ -57,11 +57,11 @@ class NeuralSettings:
     discovery: bool = True
     """Gives the discovered rules, Discovered and Matcher."""
 
-    rounds: int = 8
+    rounds: int = 2
     review_budget: int = 100
     """The most questions put to a reviewer, over all rounds."""
     review_choice: Literal["inconsistency", "uncertainty", "random"] = "inconsistency"
-    generator: Literal["graph", "nearest-seed", "none"] = "graph"
+    generator: Literal["graph", "nearest-seed", "none"] = "none"
     """What labels a mined rule. With none, its matches' vote stands alone."""
     generator_proposes: bool = False
     """Whether a label that the generator is sure of makes a rule, so long as the matches lean to it."""
@@ -84,6 +84,10 @@ class NeuralSettings:
             discovery=False,
         )
         return replace(fast, **changes)
+
+    def with_generator(self) -> NeuralSettings:
+        """Discovery as KGRED's paper has it."""
+        return replace(self, generator="graph", rounds=8)
 
     def full_size(self) -> NeuralSettings:
         """The default settings, with the same models."""

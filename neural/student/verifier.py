@@ -24,6 +24,9 @@ _PENALTY = 0.2
 _SPAN_SHARE = 0.75
 _ENTAILS_SCALE = 1 / 160
 _ROWS_AT_ONCE = 2048
+# With so many verdicts it counts for half. From a few, it would only say again, and less surely, what the
+# network already weighs.
+_HALF_TRUSTED = 200
 
 
 class Claims(NamedTuple):
@@ -62,7 +65,9 @@ class Verifier:
         known, share = _scaled(claims, *scalers), float(correct.mean())
         coefficients, held_out = solve(_likeness(known, known), correct - share, groups, _PENALTY)
         scores = soft_logit(held_out + share)
-        link = Link.fit(scores, correct, exclusive=False)
+        link = Link.fit(scores, correct, exclusive=False).scaled(
+            len(correct) / (len(correct) + _HALF_TRUSTED)
+        )
         return cls(known, *scalers, coefficients, share, link), link.apply(scores)
 
     def log_odds(self, claims: Claims) -> Floats:

@@ -178,7 +178,12 @@ def test_earlier_decisions_overrule_the_rounds(fit, fitted, toy):
 
 @pytest.mark.parametrize(
     "changes",
-    [{"generator": "none"}, {"generator": "nearest-seed"}, {"matcher": False}, {"common_loss": False}],
+    [
+        {"generator": "graph"},
+        {"generator": "nearest-seed"},
+        {"matcher": False},
+        {"generator": "graph", "common_loss": False},
+    ],
 )
 def test_discovery_runs_without_each_part(fit, changes):
     layer, facts = fit(classifier=False, entailment=False, **changes)

@@ -36,7 +36,7 @@ class LabelQuestion:
 
 
 def questions(inputs: Inputs | LiveProject, count: int = 20) -> list[LabelQuestion]:
-    """Unjudged labels: in turn the most instructive, allowing for those before it, and one at random.
+    """The unjudged labels whose verdicts would teach most, each allowing for those before it.
 
     Args:
         inputs: the job, or a project that is loaded already.
@@ -80,7 +80,7 @@ def most_instructive(
 ) -> list[int]:
     """Greedily, the label whose verdict most shrinks the variance of the pool's undecided log-odds.
 
-    Every second is just the next of the shuffled `pool`: doubtful labels misjudge how many are true.
+    Doubtful labels alone misjudge how many are true, so every second one tells most about that number.
     `features` are scaled so that every weight has a unit prior. The posterior is Laplace's.
     """
     rows = np.concatenate([pool, judged])
@@ -93,7 +93,7 @@ def most_instructive(
     information, chosen = information[:n], list[int]()
     for turn in range(min(count, n)):
         spread = covariance.diagonal() + 1 / information
-        gain = np.ones(n) if turn % 2 else (covariance**2 @ information**2) / spread
+        gain = ((covariance @ information) ** 2 if turn % 2 else covariance**2 @ information**2) / spread
         gain[chosen] = -1
         chosen.append(best := int(gain.argmax()))
         covariance = covariance - np.outer(covariance[best], covariance[best]) / spread[best]

@@ -58,13 +58,16 @@ class Discovery:
         return "\n".join(blocks)
 
 
-def discover(inputs: Inputs, out: str | Path | None = None, reviewer: Reviewer | None = None) -> Discovery:
+def discover(
+    inputs: Inputs, out: str | Path | None = None, reviewer: Reviewer | None = None, generator: bool = False
+) -> Discovery:
     """Discover rules. Seeds are the examples, the user's rules and a knowledge base's confident labels.
 
     Args:
         inputs: the job, with the neural layer on.
         out: the rule file to write. One that has been edited is not replaced.
         reviewer: is shown a rule and some matches, and answers with the right relation, or None to reject it.
+        generator: whether KGRED's graph network must agree with a rule's matches, over more rounds.
     """
     if not inputs.neural:
         raise InputError("discovery is the neural layer's work", hint="Leave out --no-neural.")
@@ -79,6 +82,7 @@ def discover(inputs: Inputs, out: str | Path | None = None, reviewer: Reviewer |
         sure = {}
     # With no more seeds than labelling has, it is the same layer, and comes from the cache.
     settings = replace(neural_settings(inputs), discovery=True, classifier=sure is None)
+    settings = settings.with_generator() if generator else settings
     evidence = learn_layer(project.lesson, settings, project.job.decisions, reviewer, sure).layer
     discovery = Discovery(evidence, bool(plan.proposed_by("facts")) and not plan.taught)
     if out:

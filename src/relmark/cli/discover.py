@@ -14,11 +14,12 @@ from relmark.job.inputs import Inputs
 
 @click.command()
 @click.option("--out", type=PATH, default="discovered.mln", help="The rule file to write.")
+@click.option("--generator", is_flag=True, help="Also run KGRED's graph network, over more rounds.")
 @json_option
 @with_inputs()
-def command(inputs: Inputs, out: Path, as_json: bool) -> None:
+def command(inputs: Inputs, out: Path, generator: bool, as_json: bool) -> None:
     """Discover rules, and write them as a commented rule file."""
-    rules = relmark.discover(inputs, out).rules
+    rules = relmark.discover(inputs, out, generator=generator).rules
     rows = []
     for relation, group in groupby(rules, lambda rule: rule.relation):
         found = list(group)
