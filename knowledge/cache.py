@@ -8,12 +8,15 @@ import sqlite3
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from itertools import batched
 from pathlib import Path
 
 import orjson
 import xxhash
 
 from relmark.engine.errors import InputError, Location
+from relmark.knowledge.cores import on_all_cores
+from relmark.knowledge.progress import report
 
 SUFFIX = ".relmark-cache"
 _BUSY_SECONDS = 600  # writers hold the lock for one batch; this only ends a wait on a stuck process
@@ -62,22 +65,31 @@ class Cache:
         version: object,
         items: Sequence[T],
         compute: Callable[[list[T]], Iterable[bytes]],
-        batch: int = 1024,
+        batch: int = 256,
+        *,
+        task: str = "",
+        run: Callable[..., Iterator[list[bytes]]] = on_all_cores,
         keep: bool = True,
     ) -> list[bytes]:
         """One result an item. `compute` sees each distinct missing item once, `batch` at a time.
 
-        `version` is whatever else the results depend on, such as the model. Without `keep`, none is added.
+        `version` is whatever else the results depend on, such as the model. `task` names the progress, and
+        `run` is `map` where the work must stay in this process. Without `keep`, no result is added.
         """
         prefix = digest(version).hex()
         keys = [digest(prefix, item) for item in items]
         found = self.get(shard, keys)
-        missing = list({key: item for key, item in zip(keys, items, strict=True) if key not in found}.items())
-        for start in range(0, len(missing), batch):
-            part = dict(missing[start : start + batch])
-            computed = dict(zip(part, compute(list(part.values())), strict=True))
+        missing = {key: item for key, item in zip(keys, items, strict=True) if key not in found}
+        parts, done = list(batched(missing, batch, strict=False)), 0
+        results = run(lambda part: list(compute([missing[key] for key in part])), parts)
+        if task and parts:
+            report(task, 0, len(missing))
+        for part, values in zip(parts, results, strict=True):
+            computed = dict(zip(part, values, strict=True))
             self.put(shard, computed if keep else {})
             found |= computed
+            if task:
+                report(task, done := done + len(part), len(missing))
         return [found[key] for key in keys]
 
     def one(self, shard: str, key: object, compute: Callable[[], bytes]) -> bytes:

@@ -1,12 +1,12 @@
 """Running the three steps over records, and parsing just the sentences that need it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import batched
 
 import pyarrow as pa
 
 from relmark.knowledge.cache import Cache
+from relmark.knowledge.cores import on_all_cores
 from relmark.knowledge.entities.document import Document, Entity, Sighting
 from relmark.knowledge.entities.kb import KnowledgeBase
 from relmark.knowledge.entities.link import link
@@ -22,7 +22,7 @@ from relmark.knowledge.progress import report
 from relmark.knowledge.text.parse import Parse, Tag
 from relmark.knowledge.text.records import Record
 
-_RECORDS_AT_ONCE = 5000  # rows are large until they are in Arrow
+_ROWS_AT_ONCE = 1000  # they are large until they are in Arrow
 
 
 @dataclass(frozen=True)
@@ -42,18 +42,22 @@ class CandidateFinder:
         wanted: dict[int, list[int]] = dict.fromkeys(range(len(records)), [])  # noqa: RUF024
         if self.parser or self.tagger:
             wanted = self.analyse_ahead(records)
-        parts, done = [Rows(self.kb).table()], 0
-        for part in batched(wanted, _RECORDS_AT_ONCE, strict=False):
+
+        def table(numbers: Sequence[int]) -> pa.Table:
             rows = Rows(self.kb)
-            for number in part:
+            for number in numbers:
                 if (record := records[number]).head:
                     rows.add_given(number, record, *self.analysis(record))
                 elif document := self.read(record, wanted[number]):
                     self._add(
                         rows, number, document, pair(document, entity_links(document, self.kb), self.reach)
                     )
-            parts.append(rows.table())
-            report("Finding candidates", done := done + len(part), len(wanted))
+            return rows.table()
+
+        batches, parts, done = list(_batches(records, wanted)), [Rows(self.kb).table()], 0
+        for numbers, part in zip(batches, on_all_cores(table, batches), strict=True):
+            parts.append(part)
+            report("Finding candidates", done := done + len(numbers), len(wanted))
         return pa.concat_tables(parts).combine_chunks()
 
     def find_at(self, records: Sequence[Record], places: Iterable[Place]) -> pa.Table:
@@ -99,16 +103,21 @@ class CandidateFinder:
 
     def analyse_ahead(self, records: Sequence[Record]) -> dict[int, list[int]]:
         """The sentences of each record that may matter. Models are fastest given them all at once."""
-        wanted, texts = dict[int, list[int]](), list[str]()
-        for number, record in enumerate(records):
-            if record.head:
-                wanted[number] = []
-                texts += [] if self._own_parse(record) else _pieces(record)
-            elif (document := self.read(record, ())) and (sentences := self._of_interest(document)):
-                wanted[number] = sentences
-                texts += [] if self._own_parse(record) else map(document.sentence_text, sentences)
-        self._fetch(texts)
-        return wanted
+
+        def choose(numbers: Sequence[int]) -> tuple[dict[int, list[int]], list[str]]:
+            wanted, texts = dict[int, list[int]](), list[str]()
+            for number in numbers:
+                if (record := records[number]).head:
+                    wanted[number] = []
+                    texts += [] if self._own_parse(record) else _pieces(record)
+                elif (document := self.read(record, ())) and (sentences := self._of_interest(document)):
+                    wanted[number] = sentences
+                    texts += [] if self._own_parse(record) else map(document.sentence_text, sentences)
+            return wanted, texts
+
+        parts = list(on_all_cores(choose, list(_batches(records, range(len(records))))))
+        self._fetch(text for _, texts in parts for text in texts)
+        return {number: sentences for wanted, _ in parts for number, sentences in wanted.items()}
 
     def _of_interest(self, document: Document) -> list[int]:
         if self.reach.unlinked:
@@ -170,6 +179,16 @@ class CandidateFinder:
 
     def _own_parse(self, record: Record) -> Parse | None:
         return record.parse if self.parser and self.parser.name == "stored" else None
+
+
+def _batches(records: Sequence[Record], numbers: Iterable[int]) -> Iterator[list[int]]:
+    batch, rows = [], 0
+    for number in numbers:
+        batch.append(number)
+        if (rows := rows + records[number].weight) >= _ROWS_AT_ONCE:
+            yield batch
+            batch, rows = [], 0
+    yield from filter(None, [batch])
 
 
 def _type_the_rest(document: Document) -> None:

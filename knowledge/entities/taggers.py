@@ -12,14 +12,11 @@ import orjson
 from relmark.engine.errors import InputError
 from relmark.knowledge.cache import Cache, folder_version
 from relmark.knowledge.entities.types import VALUE_TYPES, kind_of
-from relmark.knowledge.progress import report
 from relmark.knowledge.text.folding import unescape
 from relmark.knowledge.text.parse import Tag
 
 if TYPE_CHECKING:
     from spacy.language import Language
-
-_BATCH = 1024  # sentences: what an interrupted run loses, and one step of the progress bar
 
 
 class Tagger(Protocol):
@@ -62,17 +59,12 @@ class SpacyTagger:
 
 def cached_tags(tagger: Tagger, texts: Sequence[str], cache: Cache) -> list[list[Tag]]:
     """Dates and numbers are left out, since they are found by value."""
-    task, done = f"Finding names with {tagger.name}", 0
 
     def compute(batch: list[str]) -> list[bytes]:
-        nonlocal done
-        report(task, done, len(texts))
-        done += len(batch)
         return list(map(orjson.dumps, tagger.tag(list(map(unescape, batch)))))
 
-    entries = cache.each("tags", (tagger.name, tagger.version), texts, compute, _BATCH)
-    if done:
-        report(task, len(texts), len(texts))
+    version = tagger.name, tagger.version
+    entries = cache.each("tags", version, texts, compute, task=f"Finding names with {tagger.name}")
     return [
         [(start, end, kind) for start, end, kind in tags if kind_of(kind) not in VALUE_TYPES]
         for tags in map(orjson.loads, entries)

@@ -6,10 +6,15 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from relmark.knowledge.cores import on_all_cores
 from relmark.knowledge.evidence.source import Batch, EvidenceSource
+from relmark.knowledge.predicates.context import Context
 from relmark.knowledge.predicates.definition import FunctionPredicate, Predicate, blame
 from relmark.knowledge.progress import report
+
+_AT_ONCE = 2000
 
 
 class Functions(EvidenceSource):
@@ -23,18 +28,27 @@ class Functions(EvidenceSource):
 
     def compute(self, batch: Batch) -> dict[str, pa.Table]:
         predicates = [predicate for predicate in self.predicates if predicate.name in batch.wanted]
-        parts, start = {p.name: [p.columns.empty_table()] for p in predicates}, 0
-        for contexts in batch.shard.contexts():
-            for predicate in predicates:
-                try:
-                    results = list(map(predicate.function, contexts))
-                    parts[predicate.name].append(_table(predicate, results, start))
-                except Exception as error:
-                    file = predicate.function.__code__.co_filename
-                    raise blame(error, file, f"the predicate {predicate.name} failed") from error
-            start += len(contexts)
-            report("Gathering evidence", start, len(batch))
-        return {name: _compact(pa.concat_tables(parts.pop(name))) for name in list(parts)}
+
+        def tables(start: int) -> list[pa.Table]:
+            contexts = batch.shard.contexts(start, _AT_ONCE)
+            return [_facts(predicate, contexts, start) for predicate in predicates]
+
+        parts = [[predicate.columns.empty_table() for predicate in predicates]]
+        starts = range(0, len(batch), _AT_ONCE)
+        # One with no version is the user's, and may do anything.
+        for start, part in zip(starts, (on_all_cores if self.version else map)(tables, starts), strict=True):
+            parts.append(part)
+            report("Gathering evidence", min(start + _AT_ONCE, len(batch)), len(batch))
+        wholes = map(pa.concat_tables, zip(*parts, strict=True))
+        return {predicate.name: _compact(whole) for predicate, whole in zip(predicates, wholes, strict=True)}
+
+
+def _facts(predicate: FunctionPredicate, contexts: list[Context], start: int) -> pa.Table:
+    try:
+        return _table(predicate, list(map(predicate.function, contexts)), start)
+    except Exception as error:
+        file = predicate.function.__code__.co_filename
+        raise blame(error, file, f"the predicate {predicate.name} failed") from error
 
 
 def _compact(table: pa.Table) -> pa.Table:
@@ -43,6 +57,13 @@ def _compact(table: pa.Table) -> pa.Table:
     return pa.table(
         [c.dictionary_encode() if c.type == pa.string() else c for c in columns], table.column_names
     )
+
+
+def _lists(results: list[Any]) -> pa.Array:
+    """Each result without repeats. Candidates of like types share one long result, which is read once."""
+    _, first, which = np.unique(list(map(id, results)), return_index=True, return_inverse=True)
+    distinct = [list(dict.fromkeys(results[place])) for place in first.tolist()]
+    return pa.array(distinct, pa.list_(pa.string())).take(which)
 
 
 def _table(predicate: Predicate, results: list[Any], start: int) -> pa.Table:
@@ -54,9 +75,11 @@ def _table(predicate: Predicate, results: list[Any], start: int) -> pa.Table:
         if str in map(type, results):
             raise TypeError("it returned one string, where its type promises several")
         rows, results = rows[np.fromiter(map(bool, results), bool, len(results))], list(filter(None, results))
-        distinct = list(map(dict.fromkeys, results))
-        arguments = pa.array([argument for result in distinct for argument in result], pa.string())
-        columns = {"cand": rows.repeat(list(map(len, distinct))), "argument": arguments}
+        arguments = _lists(results)
+        columns = {
+            "cand": rows[pc.list_parent_indices(arguments).to_numpy()],
+            "argument": arguments.flatten(),
+        }
         values = [v for result in results for v in result.values()] if predicate.real_valued else []
     if predicate.real_valued:
         if not all(map(math.isfinite, values)):

@@ -18,7 +18,6 @@ from relmark.knowledge.entities.tables import LIKENESSES
 from relmark.knowledge.evidence.shard import Shard
 from relmark.knowledge.evidence.source import NO_LABELS, Batch, EvidenceSource
 from relmark.knowledge.predicates.definition import Predicate, blame
-from relmark.knowledge.progress import report
 from relmark.knowledge.tables import from_bytes, from_rows, to_bytes
 
 # All that a source can see of a candidate, besides its parse.
@@ -108,10 +107,9 @@ def _by_candidate(source: EvidenceSource, shard: Shard, labels: pa.Table) -> Map
     proposed = [relations[start:end] for start, end in pairwise(bounds.tolist())]
     seen = zip(*(column.to_pylist() for column in shard.table.select(_SEEN).take(rows).columns), strict=True)
     items = [digest(content, proposed[row]) for content, row in zip(seen, rows.tolist(), strict=True)]
-    row_of, done = dict(zip(items, rows.tolist(), strict=True)), 0
+    row_of = dict(zip(items, rows.tolist(), strict=True))
 
     def compute(missing: list[bytes]) -> list[bytes]:
-        nonlocal done
         chosen = [row_of[item] for item in missing]
         asked = [(place, relation) for place, row in enumerate(chosen) for relation in proposed[row]]
         names = [predicate.name for predicate in source.predicates]
@@ -120,14 +118,14 @@ def _by_candidate(source: EvidenceSource, shard: Shard, labels: pa.Table) -> Map
         for name, table in _ask(source, batch).items():
             for place, *rest in zip(*(column.to_pylist() for column in table.columns), strict=True):
                 entries[place].setdefault(name, []).append(rest)
-        report(f"Evidence from {source.name}", done := done + len(chosen), len(row_of))
         return list(map(orjson.dumps, entries))
 
     parser, cache = shard.knowledge.parser, shard.knowledge.cache if source.version else Cache(None)
     version = _version(source, shard), parser and parser.version
-    entries = list(map(orjson.loads, cache.each("scores", version, items, compute, source.batch_size or 1)))
-    if 0 < done < len(row_of):
-        report(f"Evidence from {source.name}", len(row_of), len(row_of))
+    task = f"Evidence from {source.name}"
+    # A user's source may hold a connection, and the neural layer shares out its own work.
+    stored = cache.each("scores", version, items, compute, source.batch_size or 1, task=task, run=map)
+    entries = list(map(orjson.loads, stored))
     return {
         p.name: from_rows(
             p.columns,

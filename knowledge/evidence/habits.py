@@ -60,7 +60,9 @@ class Habits(EvidenceSource):
                 tight[relation].append(adjoins(between))
                 words[relation].update(wording - seen[relation, pairs[row]])  # a pair's news repeats itself
                 seen[relation, pairs[row]] |= wording
-        sizes, everywhere = Counter(relation for relation, _ in seen), sum(words.values(), Counter[int]())
+        sizes, everywhere = Counter(relation for relation, _ in seen), Counter[int]()
+        for counts in words.values():
+            everywhere.update(counts)
 
         def lift(relation: str, word: int) -> float:
             count, usual = words[relation][word], 2 * everywhere[word] / len(seen)

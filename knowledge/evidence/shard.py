@@ -1,6 +1,6 @@
 """Candidates that are labelled together, and what they were found with."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -27,8 +27,6 @@ from relmark.knowledge.tables import from_bytes, to_bytes
 from relmark.knowledge.text.parse import Parse
 from relmark.knowledge.text.patterns import PatternIndex
 from relmark.knowledge.text.records import Record
-
-_CONTEXTS_AT_ONCE = 2000
 
 
 @cache
@@ -153,20 +151,16 @@ class Shard:
     def patterns(self) -> PatternIndex:
         return PatternIndex(self.table["marked"].combine_chunks())
 
-    def contexts(self) -> Iterator[list[Context]]:
-        """The candidates as predicates see them, a few at a time."""
-        vocabulary = self.knowledge.vocabulary
-        for start in range(0, len(self), _CONTEXTS_AT_ONCE):
-            table = self.table.slice(start, _CONTEXTS_AT_ONCE)
-            names = ("head_types", "tail_types", "head_typed", "tail_typed", *LIKENESSES, "marked")
-            columns = (table[name].to_pylist() for name in names)
-            rows = zip(candidates_of(table), self._parses(table), *columns, strict=True)
-            yield [
-                Context(
-                    text, h, t, tuple(hs), tuple(ts), (x, y), a + b + c, marked.split(), parse, vocabulary
-                )
-                for (text, h, t), parse, hs, ts, x, y, a, b, c, marked in rows
-            ]
+    def contexts(self, start: int = 0, count: int | None = None) -> list[Context]:
+        """Some of the candidates, as predicates see them."""
+        table, vocabulary = self.table.slice(start, count), self.knowledge.vocabulary
+        names = ("head_types", "tail_types", "head_typed", "tail_typed", *LIKENESSES, "marked")
+        columns = (table[name].to_pylist() for name in names)
+        rows = zip(candidates_of(table), self._parses(table), *columns, strict=True)
+        return [
+            Context(text, h, t, tuple(hs), tuple(ts), (x, y), a + b + c, marked.split(), parse, vocabulary)
+            for (text, h, t), parse, hs, ts, x, y, a, b, c, marked in rows
+        ]
 
     def _parses(self, table: pa.Table) -> Sequence[Parse | None]:
         parser = self.knowledge.parser

@@ -41,7 +41,7 @@ class Batch:
     @cached_property
     def contexts(self) -> list[Context]:
         """The same, with words, types and parses, as a `@predicate` function gets them."""
-        return [context for part in self.shard.contexts() for context in part]
+        return self.shard.contexts()
 
 
 class EvidenceSource(ABC):

@@ -4,6 +4,7 @@ No parser's library is imported until there is a sentence for it to parse.
 """
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
@@ -11,13 +12,12 @@ import orjson
 
 from relmark.engine.errors import InputError, suggest
 from relmark.knowledge.cache import Cache
+from relmark.knowledge.cores import on_all_cores
 from relmark.knowledge.parsers import spacy_parser, stanza_parser
 from relmark.knowledge.parsers.stored import StoredParser
-from relmark.knowledge.progress import report
 from relmark.knowledge.text.parse import Parse
 
 CHOICES = ("auto", "spacy", "stanza", "none")
-_BATCH = 1024  # sentences: what an interrupted run loses, and one step of the progress bar
 
 
 class Parser(Protocol):
@@ -45,17 +45,12 @@ def cached_parses(parser: Parser, texts: Sequence[str], cache: Cache) -> list[Pa
     """As `parser.parse`, but each distinct sentence is parsed once, in this run or an earlier one."""
     if isinstance(parser, StoredParser):
         return parser.parse(texts)
-    task, total, done = f"Parsing with {parser.name}", len(set(texts)), 0
 
     def compute(batch: list[str]) -> list[bytes]:
-        nonlocal done
-        report(task, done, total)
-        done += len(batch)
         return [orjson.dumps(tuple(parse)) for parse in parser.parse(batch)]
 
-    entries = cache.each("parses", (parser.name, parser.version), texts, compute, _BATCH)
-    if done:
-        report(task, total, total)
+    version, run = (parser.name, parser.version), partial(on_all_cores, portable=parser.name == "spacy")
+    entries = cache.each("parses", version, texts, compute, task=f"Parsing with {parser.name}", run=run)
     return [
         Parse._make([*columns, list(map(tuple, names))]) for *columns, names in map(orjson.loads, entries)
     ]

@@ -2,7 +2,6 @@
 
 # ruff: noqa: SIM905  (a list of words reads best as words)
 
-import os
 from collections.abc import Sequence
 from importlib import metadata
 from typing import TYPE_CHECKING
@@ -18,8 +17,6 @@ if TYPE_CHECKING:
     from spacy.tokens import Doc, Token
 
 _BATCH = 64  # sentences: larger batches take more memory and are no faster
-_WORTH_SHARING = 1000  # sentences: fewer are parsed before a second process has loaded the model
-_MAX_PROCESSES = 8  # each holds a model
 
 _NO_SPACE_BEFORE = frozenset(", . ; : ! ? % ) ] } ' 's 're 've 'll 'd 'm n't".split())
 _NO_SPACE_AFTER = frozenset("( [ { $".split())
@@ -33,18 +30,7 @@ class SpacyParser:
         self.version = f"spacy {metadata.version('spacy')}, {self._model} {release}, r{REVISION}"
 
     def parse(self, texts: Sequence[str]) -> list[Parse]:
-        """spaCy keeps to one core, so a large batch is shared among processes."""
-        if len(texts) < _WORTH_SHARING:
-            return parse_in_pieces(texts, self._parse)
-        import joblib
-
-        # Ray and batch schedulers set this variable to a job's share of the machine.
-        allowed = os.environ.get("OMP_NUM_THREADS", "")
-        processes = min(int(allowed) if allowed.isdigit() else joblib.cpu_count(), _MAX_PROCESSES)
-        parts = (joblib.delayed(self.parse)(texts[i : i + _BATCH]) for i in range(0, len(texts), _BATCH))
-        return [
-            parse for part in joblib.Parallel(processes or 1, idle_worker_timeout=20)(parts) for parse in part
-        ]
+        return parse_in_pieces(texts, self._parse)
 
     @property
     def _pipeline(self) -> Language:

@@ -8,6 +8,7 @@ from relmark.engine.errors import Location
 from relmark.knowledge.text.parse import Parse
 
 REFERRING = ("pronoun", "description")  # the links of mentions that are no names
+_ROW_LENGTH = 400  # characters
 
 
 class Mention(NamedTuple):
@@ -80,6 +81,11 @@ class Record:
     fields: dict[str, Any] = field(default_factory=dict)
     title: str = ""
     annotations: Annotations | None = None
+
+    @property
+    def weight(self) -> int:
+        """In rows. A long document takes the time and memory of many."""
+        return 1 if self.head else 1 + len(self.text) // _ROW_LENGTH
 
     @property
     def document(self) -> str | int:

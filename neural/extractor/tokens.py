@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from relmark.knowledge.cache import Cache
-from relmark.knowledge.progress import report
 from relmark.knowledge.tables import pack, unpack
 from relmark.neural.pretrained.models import Transformer, identity, number_format
 
+_BATCH = 32  # texts, which may be whole documents
 _FORMAT = 1
 _MOST_TOKENS = 512  # that the encoder takes at once. A longer text is read in pieces
 _STORED, _LARGEST = torch.float8_e4m3fn, 448
@@ -42,15 +42,9 @@ class TokenEncoder:
 
     def encode(self, texts: Sequence[str], cache: Cache, keep: bool = True) -> list[Tokens]:
         """Vectors take some hundred times the room of their text, so only training should `keep` them."""
-        distinct, done = sorted(set(texts), key=lambda text: (len(text), text)), 0  # fuller batches
-
-        def compute(missing: list[str]) -> list[bytes]:
-            nonlocal done
-            if keep:
-                report("Encoding documents", done := done + len(missing), len(distinct))
-            return self._compute(missing)
-
-        entries = cache.each("tokens", self.version, distinct, compute, keep=keep)
+        distinct = sorted(set(texts), key=lambda text: (len(text), text))  # fuller batches
+        task = "Encoding documents" * keep
+        entries = cache.each("tokens", self.version, distinct, self._compute, _BATCH, task=task, keep=keep)
         found = dict(zip(distinct, map(_tokens, entries), strict=True))
         return [found[text] for text in texts]
 

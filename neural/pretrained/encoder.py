@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from relmark.knowledge.cache import Cache, digest
-from relmark.knowledge.progress import report
 from relmark.knowledge.text.records import Candidate
 from relmark.neural.pretrained.models import MAX_TOKENS, Transformer, identity, number_format
 from relmark.neural.pretrained.window import Window, window
@@ -83,18 +82,9 @@ class Encoder:
 
     def encode(self, candidates: Sequence[Candidate], cache: Cache) -> Encodings:
         windows = [window(candidate, self.context) for candidate in candidates]
-        done = 0
-
-        def compute(missing: list[Window]) -> list[bytes]:
-            nonlocal done
-            report("Encoding sentences", done, len(windows))
-            done += len(missing)
-            return self._compute(missing)
-
         order = sorted(range(len(windows)), key=lambda row: len(windows[row].text))  # fuller batches
-        found = cache.each("encodings", self.version, [windows[row] for row in order], compute)
-        if done:
-            report("Encoding sentences", len(windows), len(windows))
+        ordered = [windows[row] for row in order]
+        found = cache.each("encodings", self.version, ordered, self._compute, task="Encoding sentences")
         entries = [found[place] for place in np.argsort(order)]
         bounds = np.cumsum([0, *(entry[0] for entry in entries)])
         joined = bytearray().join(memoryview(entry)[1:] for entry in entries)

@@ -6,8 +6,13 @@ in the batch. The usual dynamic quantisation shares one scale across the batch.
 
 from collections.abc import Callable
 
+import numpy as np
 import torch
+from numba import njit
+from numpy.typing import NDArray
 from torch import Tensor, nn
+
+type Numbers = NDArray[np.float32]
 
 _LARGEST, _ZERO = 127, 128  # inputs are unsigned, which is what processors multiply
 
@@ -43,13 +48,51 @@ class Int8Linear(nn.Module):
         self.unscaled = torch.ones_like(self.scale), torch.zeros_like(self.scale, dtype=torch.int64)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        tokens = torch.addcmul(self.shift, inputs.reshape(-1, inputs.shape[-1]), self.gain)
-        step = torch.maximum(tokens.amax(1, True), -tokens.amin(1, True)).clamp_(min=1e-8) / _LARGEST
-        codes = tokens.div_(step).round_().add_(_ZERO).to(torch.uint8)
-        outputs = torch.ops.onednn.qlinear_pointwise(
-            codes, 1.0, _ZERO, self.weight, *self.unscaled, None, 1.0, 0, torch.float32, "none", [], ""
-        ).mul_(step)
-        return torch.addcmul(self.bias, outputs, self.scale, out=outputs).view(*inputs.shape[:-1], -1)
+        tokens = inputs.reshape(-1, inputs.shape[-1]).contiguous().numpy()
+        codes, steps = _coded(tokens, self.gain.numpy(), self.shift.numpy())
+        outputs: Tensor = torch.ops.onednn.qlinear_pointwise(
+            torch.from_numpy(codes),
+            1.0,
+            _ZERO,
+            self.weight,
+            *self.unscaled,
+            None,
+            1.0,
+            0,
+            torch.float32,
+            "none",
+            [],
+            "",
+        )
+        _restore(outputs.numpy(), steps, self.scale.numpy(), self.bias.numpy())
+        return outputs.view(*inputs.shape[:-1], -1)
+
+
+@njit(cache=True, fastmath={"contract", "nnan", "nsz"}, error_model="numpy")
+def _coded(tokens: Numbers, gain: Numbers, shift: Numbers) -> tuple[NDArray[np.uint8], Numbers]:
+    """One pass over memory, where torch would make seven."""
+    count, width = tokens.shape
+    codes, steps = np.empty((count, width), np.uint8), np.empty(count, np.float32)
+    even = np.empty(width, np.float32)
+    bits = even.view(np.int32)
+    for row in range(count):
+        for column in range(width):
+            even[column] = shift[column] + tokens[row, column] * gain[column]
+        largest = np.int32(0)
+        for column in range(width):  # without their signs, floats are in the order of their bits
+            largest = max(largest, np.int32(bits[column] & 0x7FFFFFFF))
+        steps[row] = step = max(np.int32(largest).view(np.float32), np.float32(1e-8)) / np.float32(_LARGEST)
+        for column in range(width):
+            codes[row, column] = np.int32(np.rint(even[column] / step) + np.float32(_ZERO))
+    return codes, steps
+
+
+@njit(cache=True, fastmath={"contract"})
+def _restore(outputs: Numbers, steps: Numbers, scale: Numbers, bias: Numbers) -> None:
+    for row in range(len(outputs)):
+        step, output = steps[row], outputs[row]
+        for column in range(len(output)):
+            output[column] = bias[column] + output[column] * step * scale[column]
 
 
 class _Waiting(nn.Module):

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from relmark.engine.errors import InputError
 from relmark.knowledge.cache import folder_version
-from relmark.neural.pretrained import int8
+from relmark.neural.pretrained import deberta, int8
 
 type Task = Literal["encoder", "pairs", "tokens"]
 
@@ -74,6 +74,9 @@ class Transformer:
             int8.quantise(layers, lambda: self.model(**sample), int(numbers[-1]))
         else:
             self.model.to(self.device, getattr(torch, numbers))
+        # The last bits differ, which eight bits magnify. So a model of format 1 keeps the layers that it had.
+        if task == "pairs" and precision != "eight-bit" and deberta.is_usual(self.model.config):
+            deberta.make_lean(self.model.base_model.encoder, MAX_TOKENS)
         for module in self.model.modules():
             if hasattr(module, "pos_ebd_size"):
                 module.register_forward_pre_hook(_keep_near_positions, with_kwargs=True)

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from relmark.engine.errors import InputError
 from relmark.knowledge.cache import Cache
-from relmark.knowledge.progress import report
 from relmark.knowledge.schema import Relation
 from relmark.knowledge.text.records import Candidate
 from relmark.neural.pretrained.hypotheses import fill, hypotheses
@@ -54,19 +53,11 @@ class Reader:
         """Judges each (premise, hypothesis)."""
         if not pairs:
             return Readings(np.zeros(0, np.float32), np.zeros(0, np.float32), np.zeros((0, 0), np.float32))
-        done = 0
-
-        def compute(missing: list[tuple[str, str]]) -> list[bytes]:
-            nonlocal done
-            report(task, done, len(pairs))
-            done += len(missing)
-            return self._compute(missing)
-
-        version = _FORMAT, identity(self.name), number_format(self.precision)
+        version = [_FORMAT, identity(self.name), number_format(self.precision)]
+        version += [self.precision] * (self.precision == "eight-bit")  # see `Transformer`
         ordered = sorted(set(pairs), key=lambda pair: (len(pair[0]) + len(pair[1]), pair))  # fuller batches
-        found = dict(zip(ordered, cache.each("entailment", version, ordered, compute), strict=True))
-        if done:
-            report(task, len(pairs), len(pairs))
+        entries = cache.each("entailment", version, ordered, self._compute, task=task)
+        found = dict(zip(ordered, entries, strict=True))
         table = np.frombuffer(b"".join(found[pair] for pair in pairs), np.float16).reshape(len(pairs), -1)
         numbers = table.astype(np.float32)
         return Readings(numbers[:, 0], numbers[:, 1], numbers[:, 2:])

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from relmark.knowledge.cores import on_all_cores
 from relmark.neural.arrays import Floats, Ints
 from relmark.neural.pretrained.encoder import Encodings, Role
 
@@ -94,7 +95,12 @@ def pool(tokens: Tensor, roles: Tensor, mask: Tensor) -> Tensor:
 def pooled(encodings: Encodings, rows: Ints, through: Callable[..., Tensor] = pool) -> Floats:
     """Rows by pools by width, of the frozen vectors or of what `through` makes of them."""
     features = np.empty((len(rows), POOLS, encodings.width), np.float32)
-    with torch.inference_mode():
-        for part in encodings.by_length(rows):
-            features[part] = through(*encodings.batch(rows[part])).cpu().numpy()
+
+    @torch.inference_mode()
+    def run(part: Ints) -> Floats:
+        return through(*encodings.batch(rows[part])).cpu().numpy()
+
+    parts = list(encodings.by_length(rows))
+    for part, found in zip(parts, on_all_cores(run, parts), strict=True):
+        features[part] = found
     return features

@@ -2,6 +2,7 @@
 
 import heapq
 import re
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain
@@ -20,7 +21,6 @@ from relmark.knowledge.text.records import Record
 
 SAMPLE_SIZE = 20_000  # rows of the corpus that training looks at
 SMALL_SAMPLE = 5000  # those for estimates that every run makes
-_ROW_LENGTH = 400  # characters
 _FAULTS_SHOWN = 10
 
 
@@ -76,7 +76,7 @@ class Corpus:
         bad_before = len(bad.rows)
         for record in read_records(self._source, format=format, on_invalid=bad.add, announce=True):
             self._note(record)
-            self.size, self.load = self.size + 1, self.load + _weight(record)
+            self.size, self.load = self.size + 1, self.load + record.weight
             if self.fits_one_shard:
                 self._first_shard.append(record)
             if self.size % 100_000 == 0:
@@ -93,7 +93,7 @@ class Corpus:
 
         def rank(record: Record) -> int:
             spans = hash((record.head[:2], record.tail[:2])) if record.head and record.tail else 0
-            return xxhash.xxh3_64_intdigest(record.text.encode(), seed) ^ (spans & 0xFFFFFFFFFFFFFFFF)
+            return _hash(record, seed) ^ (spans & 0xFFFFFFFFFFFFFFFF)
 
         if self.load <= rows:
             return list(self)
@@ -103,12 +103,13 @@ class Corpus:
     def fits_one_shard(self) -> bool:
         return self.load <= self._shard_size or self.size <= 1
 
-    def shards(self) -> Iterator[list[Record]]:
-        if self.fits_one_shard:
+    def shards(self, most: int = sys.maxsize) -> Iterator[list[Record]]:
+        if self.fits_one_shard and self.load <= most:
             yield self._first_shard
             return
-        records, read = read_records(self._source, format=self._format, on_invalid=lambda *_: None), 0
-        while shard := list(_as_many(records, self._shard_size)):
+        again = read_records(self._source, format=self._format, on_invalid=lambda *_: None)
+        records, read = iter(self._first_shard) if self.fits_one_shard else again, 0
+        while shard := list(_as_many(records, min(self._shard_size, most))):
             read += len(shard)
             yield shard
         if read != self.size:
@@ -131,13 +132,15 @@ class Corpus:
                 self.triples[head, fact.relation, tail] = None
 
 
-def _weight(record: Record) -> int:
-    """In rows. A long document takes the memory of many."""
-    return 1 if record.head else 1 + len(record.text) // _ROW_LENGTH
+def _hash(record: Record, seed: int = 0) -> int:
+    return xxhash.xxh3_64_intdigest(record.text.encode(), seed)
 
 
 def _as_many(records: Iterator[Record], rows: int) -> Iterator[Record]:
+    """From half as many. Content says where a shard ends, so a row that is added moves only a few ends."""
+    taken = 0
     for record in records:
         yield record
-        if (rows := rows - _weight(record)) <= 0:
+        taken += (weight := record.weight)
+        if taken >= rows or (2 * taken > rows and 4 * weight > _hash(record) % rows):
             return

@@ -52,6 +52,7 @@ class Plan:
         surplus: how one-sided the verdicts are: their number if all give one answer, and 0 if they are mixed.
         reads_all: whether the reader weighs every proposal, or just the facts', as in a model of format 1.
         spares_reader: whether the reader skips the labels that it could not turn.
+        frugal: whether the readers also skip the facts' matches that they are unlikely to turn.
         across, thorough, values: as in `Reach`. The defaults are those of a model of format 1.
         picked: whether the training corpus gave its candidates, and enough of them to compare.
     """
@@ -69,6 +70,7 @@ class Plan:
     thorough: bool = False
     values: tuple[str, ...] = ()
     picked: bool = False
+    frugal: bool = False
 
     @classmethod
     def of(
@@ -130,6 +132,7 @@ class Plan:
             across=rulebook.across,
             thorough=True,
             picked=picked >= _ENOUGH_ROWS,
+            frugal=not judgements,  # weights that are learned beside the reader's hold less well without it
             values=tuple(sorted({*value_ends(open_ended), *shown})),
             all_pairs=bool(plan.everywhere or plan.taught) or rulebook.reaches_beyond_kb,
             spares_reader=neural and not (plan.taught or schema.exclusive),

@@ -8,7 +8,9 @@ from relmark.knowledge.predicates.definition import Predicate
 from relmark.labelling.neural_source import StoredLayer, proposals
 from relmark.neural.settings import PREDICATES
 
-DOUBT = 0.8  # log-odds from the threshold. About a third of a corpus's matches; a wider band gains little
+# Log-odds from the threshold, within which a label is read again. A fact's match has more evidence besides.
+DOUBT, DOUBT_OF_A_MATCH = 0.8, 0.5
+LIKELY_REACH = 0.55  # of the most that the reader could move a match. Further off, it hardly ever turns one
 CHECKED = -2.5, 2.5  # the student's scores between which the reader checks it
 
 

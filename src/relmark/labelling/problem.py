@@ -1,5 +1,6 @@
 """A shard as a Markov logic problem: the labels worth weighing, and the evidence for them."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -22,7 +23,16 @@ from relmark.knowledge.evidence.built_in import built_in_sources
 from relmark.knowledge.evidence.gathering import gather
 from relmark.knowledge.evidence.shard import Shard
 from relmark.knowledge.evidence.source import EvidenceSource
-from relmark.labelling.cascade import CHECKED, DOUBT, Checking, Rereading, Reversing, Shortlisting
+from relmark.labelling.cascade import (
+    CHECKED,
+    DOUBT,
+    DOUBT_OF_A_MATCH,
+    LIKELY_REACH,
+    Checking,
+    Rereading,
+    Reversing,
+    Shortlisting,
+)
 from relmark.labelling.neural_source import NeuralSource, StoredLayer
 from relmark.labelling.student_source import StudentSource
 from relmark.neural.scores import SHORTLIST
@@ -209,11 +219,15 @@ class Problem:
             or self.rulebook.ties_labels
         ):
             return read
-        reach = self.rulebook.neural_reach({predicate.name for predicate in neural.predicates})
+        scores = {predicate.name for predicate in neural.predicates}
+        reach = likely = self.rulebook.neural_reach(scores)
+        if self.plan.frugal and math.isfinite(reach):
+            likely = LIKELY_REACH * self.rulebook.neural_reach(scores - {"Read"})
         probability = engine.infer(self._ground(self._plain, self.table_of(read), "sparing")).probabilities(
             LABEL
         )
-        low, high = (expit(logit(self.threshold) + shift) for shift in (-reach, reach))
+        reaches = np.where(np.isin(read, self.in_kb), likely, reach)
+        low, high = (expit(logit(self.threshold) + shift) for shift in (-reaches, reaches))
         within: Rows = read[~((probability < low) | (probability > high))]
         return within
 
@@ -235,8 +249,9 @@ class Problem:
         if (self._neural and self._neural.proposes) or not layer.settings.get("larger_model"):
             return {}  # a classifier has learned more of the doubtful labels than a reader knows
         margins = self._margins(codes, scores)
+        doubt = np.where(np.isin(codes, self.in_kb) & self.plan.frugal, DOUBT_OF_A_MATCH, DOUBT)
         asked = {
-            Rereading: codes[np.abs(margins) < DOUBT],
+            Rereading: codes[np.abs(margins) < doubt],
             Reversing: np.setdiff1d(codes[margins > -DOUBT], self.in_kb),
         }
         read, facts = self._codes(scores["Entails"]), dict[str, pa.Table]()

@@ -21,6 +21,7 @@ from relmark.labelling.neural_source import StoredLayer, neural_version
 from relmark.neural.scores import LIMIT
 from relmark.neural.settings import PREDICATES
 
+_BATCH = 64  # excerpts
 _STEP = 1 / 16  # of a stored score. It hides the last bits, which differ with what else was in the batch
 
 
@@ -56,7 +57,9 @@ class StoredStudent:
             steps = (odds.clip(LEAST_ODDS, LIMIT) / _STEP for odds in self._loaded.score(missing, cache))
             return [zstd.compress(each.round().astype(np.int8).tobytes()) for each in steps]
 
-        entries, width = cache.each("student", self.version, excerpts, compute), len(self.relations)
+        ordered = sorted(range(len(excerpts)), key=lambda row: len(excerpts[row].text))  # fuller batches
+        found = cache.each("student", self.version, [excerpts[row] for row in ordered], compute, _BATCH)
+        entries, width = (found[place] for place in np.argsort(ordered)), len(self.relations)
         steps = (np.frombuffer(zstd.decompress(entry), np.int8).reshape(-1, width) for entry in entries)
         return [each * np.float32(_STEP) for each in steps]
 

@@ -18,6 +18,10 @@ from relmark.runs.summary import Summary
 from relmark.scale.sorting import DiskSort
 from relmark.scale.workers import Workers, workers_for
 
+_ROWS = 10_000  # the most in a shard of a corpus that is not held whole. Each core takes one
+# Facts such as TypesFit are about every relation, so memory follows rows times relations: 70 bytes for each.
+_WIDEST_WHOLE, _WIDEST_SHARD = 10_000_000, 2_000_000
+
 
 class Stream:
     """Feeds shards to the labeler and their outcomes to the writer, and keeps the account.
@@ -28,6 +32,9 @@ class Stream:
     def __init__(self, job: Job, labeler: Labeler, writer: RunWriter, whole: Callable[[], Shard]) -> None:
         self._inputs, self._corpus = job.inputs, job.corpus
         self._labeler, self._writer, self._whole = labeler, writer, whole
+        width = max(1, len(labeler.knowledge.schema.relations))
+        self._rows = min(job.inputs.shard_size, _ROWS, max(1, _WIDEST_SHARD // width))
+        self._is_small = job.corpus.fits_one_shard and job.corpus.load * width <= _WIDEST_WHOLE
         self._absent, self._rows_read = set(job.judgements.places), 0
         self._summary = Summary(
             rows=job.corpus.size + job.corpus.invalid,
@@ -38,14 +45,14 @@ class Stream:
 
     def label(self) -> Summary:
         corpus, scope, summary = self._corpus, self._labeler.scope, self._summary
-        if scope == "corpus" or (corpus.fits_one_shard and not self._inputs.ray):
+        if scope == "corpus" or (self._is_small and not self._inputs.ray):
             self._write(self._keep(self._labeler.decide(self._whole())))
         else:
             with workers_for(self._labeler, self._inputs.ray) as workers:
                 if scope == "pair":
                     self._label_by_pair(workers)
                 else:
-                    for read, outcome in workers.map(_label_records, corpus.shards()):
+                    for read, outcome in workers.map(_label_records, corpus.shards(self._rows)):
                         self._note(read)
                         self._write(self._keep(outcome))
         summary.empty, summary.absent = summary.rows - summary.invalid - summary.used, len(self._absent)
@@ -53,9 +60,9 @@ class Stream:
 
     def _label_by_pair(self, workers: Workers) -> None:
         """Sort the candidates so that each pair's fall in one shard, then sort the lines back."""
-        size, folder = self._inputs.shard_size, self._inputs.cache_folder
+        size, folder = self._rows, self._inputs.cache_folder
         with DiskSort(folder, ["pair", "place"]) as candidates, DiskSort(folder, ["place", "rank"]) as lines:
-            for read, table in workers.map(_find_candidates, self._corpus.shards()):
+            for read, table in workers.map(_find_candidates, self._corpus.shards(self._rows)):
                 for column, before in (("record", self._rows_read), ("place", candidates.size)):
                     moved = pc.add(table[column], before)
                     table = table.set_column(table.column_names.index(column), column, moved)
@@ -71,7 +78,7 @@ class Stream:
 
     def _note(self, rows: int) -> None:
         self._rows_read += rows
-        if not self._corpus.fits_one_shard:
+        if not self._is_small:
             report("Rows done", self._rows_read, self._corpus.size)
 
     def _keep(self, outcome: Outcome) -> pa.Table:

@@ -1,12 +1,15 @@
-"""Where shards are labelled: in this process, or on a Ray cluster."""
+"""Where shards are labelled: on this machine, or on a Ray cluster."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import partial
 from importlib.util import find_spec
 from typing import Protocol
 
 from relmark.engine.errors import InputError
+from relmark.knowledge.cores import on_all_cores
+from relmark.knowledge.evidence.habits import Habits
 from relmark.labelling.labeler import Labeler
 
 
@@ -18,18 +21,21 @@ class Workers(Protocol):
 
 
 @dataclass
-class ThisProcess:
+class ThisMachine:
     labeler: Labeler
 
     def map[Item, Result](
         self, step: Callable[[Labeler, Item], Result], items: Iterable[Item]
     ) -> Iterator[Result]:
-        return (step(self.labeler, item) for item in items)
+        """Models share out their own batches, which are more even. A user's code stays in this process."""
+        plain = all(isinstance(source, Habits) for source in self.labeler.sources)
+        run = on_all_cores if plain and not self.labeler.knowledge.tagger else map
+        return run(partial(step, self.labeler), items)
 
 
 def workers_for(labeler: Labeler, ray_address: str | None) -> AbstractContextManager[Workers]:
     if not ray_address:
-        return nullcontext(ThisProcess(labeler))
+        return nullcontext(ThisMachine(labeler))
     if not find_spec("ray"):
         raise InputError("--ray needs Ray", hint="Install relmark with its `ray` extra.")
     from relmark.scale.cluster import cluster

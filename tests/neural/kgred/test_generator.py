@@ -21,7 +21,9 @@ def links(count, *edges):
     ("source", "kind", "label"), [(0, ENTAIL, 0), (1, ENTAIL, 1), (0, CONTRADICT, 1), (1, CONTRADICT, 0)]
 )
 def test_an_edge_decides_a_rule_that_lies_midway(source, kind, label):
-    chances = generate(RULES, LABELS, 2, links(4, (source, kind, 2)), links(2), NeuralSettings(generator="graph"))
+    chances = generate(
+        RULES, LABELS, 2, links(4, (source, kind, 2)), links(2), NeuralSettings(generator="graph")
+    )
     assert chances.argmax(1).tolist() == [0, 1, label, 0]
 
 
