@@ -140,6 +140,7 @@ class Cache:
             self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)  # entries hold the user's text
             _make_private(path)  # the folder may be an older one, which others can read
             with closing(sqlite3.connect(path, timeout=_BUSY_SECONDS)) as store:
+                store.execute("PRAGMA synchronous = OFF")  # what a power cut damages is computed again
                 yield store
         except (sqlite3.Error, OSError) as error:
             if getattr(error, "sqlite_errorcode", -1) & 0xFF in _DAMAGED:

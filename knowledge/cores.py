@@ -52,7 +52,7 @@ def on_all_cores[Item, Result](
         yield result
         left = length_hint(items, _MOST_WORKERS)
         if seconds * left > _WORTH_SHARING and (cores := min(left, core_count())) > 1:
-            if CAN_FORK and _may_fork():
+            if _may_fork():
                 yield from _forked(work, items, cores)
             elif portable:
                 import joblib
@@ -62,11 +62,12 @@ def on_all_cores[Item, Result](
 
 
 def _may_fork() -> bool:
-    """A GPU serves the process that opened it, and a daemon may have no children."""
+    """A GPU serves the process that opened it. A server's other threads may hold locks."""
     import multiprocessing
 
-    torch = sys.modules.get("torch")
-    return not (multiprocessing.current_process().daemon or (torch and torch.cuda.is_available()))
+    torch, in_main = sys.modules.get("torch"), threading.current_thread() is threading.main_thread()
+    barred = multiprocessing.current_process().daemon or (torch and torch.cuda.is_available())
+    return CAN_FORK and in_main and not barred
 
 
 def _forked[Item, Result](
@@ -81,7 +82,7 @@ def _forked[Item, Result](
     with ProcessPoolExecutor(len(first), get_context("fork"), partial(_begin, work)) as pool:
         try:
             with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-                pool.submit(int)  # forks. Other threads only draw bars and serve pages, which workers do not
+                pool.submit(int)  # forks. The thread that Python warns of only draws a progress bar
             for result, said in pool.map(_do, chain(first, items), buffersize=len(first) + 1):
                 for record in said:
                     log.handle(record)

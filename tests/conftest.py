@@ -11,6 +11,7 @@ from click.testing import CliRunner
 
 import relmark
 from relmark.cli import main
+from relmark.knowledge import cores
 
 EXAMPLE = Path(__file__).parent.parent / "example"
 
@@ -37,6 +38,15 @@ def require():
 def needs_spacy(require):
     """Tests fetch nothing but from their own servers, so the model has to be installed."""
     require(find_spec("en_core_web_sm"), "spaCy's en_core_web_sm")
+
+
+@pytest.fixture
+def two_cores(monkeypatch):
+    """Work of any size is shared between two workers."""
+    if not cores._may_fork():
+        pytest.skip("this process cannot fork")
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    monkeypatch.setattr(cores, "_WORTH_SHARING", 0)
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from itertools import groupby, pairwise
+from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
@@ -37,7 +37,9 @@ def gather(
     if not by_name:
         return {}
     labels = labels.cast(NO_LABELS.schema)
-    shown = digest(labels["cand"].to_numpy().tobytes(), labels["rel"].to_pylist())
+    coded = labels["rel"].combine_chunks().dictionary_encode()
+    numbers = labels["cand"].to_numpy().tobytes(), coded.indices.to_numpy().tobytes()
+    shown = digest(numbers, coded.dictionary.to_pylist())
     keys = {
         (name, p.name): digest(
             shard.key, _version(source, shard), p.name, source.about != "candidates" and shown
@@ -104,7 +106,8 @@ def _by_candidate(source: EvidenceSource, shard: Shard, labels: pa.Table) -> Map
     bounds = np.searchsorted(labels["cand"].to_numpy(), np.arange(len(shard) + 1))
     rows = np.flatnonzero(np.diff(bounds)) if source.about == "labels" else np.arange(len(shard))
     relations = labels["rel"].to_pylist()
-    proposed = [relations[start:end] for start, end in pairwise(bounds.tolist())]
+    ranges = zip(rows.tolist(), bounds[rows].tolist(), bounds[rows + 1].tolist(), strict=True)
+    proposed = {row: relations[start:end] for row, start, end in ranges}
     seen = zip(*(column.to_pylist() for column in shard.table.select(_SEEN).take(rows).columns), strict=True)
     items = [digest(content, proposed[row]) for content, row in zip(seen, rows.tolist(), strict=True)]
     row_of = dict(zip(items, rows.tolist(), strict=True))

@@ -68,28 +68,13 @@ class Knowledge:
     ) -> Shard:
         """The records' candidates. Those at the `judged` places are among them, whatever else finds them."""
         raw = any(record.head is None for record in records)
-        content = [
-            (
-                r.text,
-                r.location.file,
-                r.location.line,
-                r.id,
-                r.head,
-                r.tail,
-                r.parse,
-                r.fields,
-                r.title,
-                r.annotations,
-            )
-            for r in records
-        ]
         finder = self.finder((raw and reach) or Reach())
         wide = OpenFinder(finder, self.scorer.values if self.scorer else ())
 
         def find() -> bytes:
             return to_bytes(wide.find(records, self.scorer) if self.scorer else finder.find(records))
 
-        key = digest(self.version, finder.reach, content).hex()
+        key = digest(self.version, finder.reach, list(map(_content, records))).hex()
         table = from_bytes(self.cache.one("candidates", key, find))
         if raw and judged:
             found = set(table["key"].to_pylist())
@@ -102,6 +87,12 @@ class Knowledge:
                 table = pa.concat_tables([table, more]).sort_by("record")
                 key = digest(key, more["key"].to_pylist()).hex()
         return Shard.of(table, key, self)
+
+
+def _content(r: Record) -> object:
+    """Plain tuples are digested several times as fast as named ones."""
+    ends = r.head and r.tail and r.head + r.tail
+    return r.text, r.location.file, r.location.line, r.id, ends, r.parse, r.fields, r.title, r.annotations
 
 
 class Shard:

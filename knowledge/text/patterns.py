@@ -26,7 +26,8 @@ MAX_NESTING = 20
 _SCANS_BEFORE_INDEXING = 3  # building the index costs about ten scans
 
 _WORD = re.compile(r"'s\b|n't\b|\w+?(?=n't\b)|\w+|[^\w\s]")
-_PLAIN_WORD = re.compile(r"\w+|'s\b|\S")  # the same where there is no "n't", and twice as fast
+# The same for most text, and three times as fast.
+_PLAIN_WORD = re.compile(r"[a-z0-9_]+|'s\b|[^\s\x1c-\x1f]", re.ASCII)
 _PIECE = re.compile(r"\\\S|\*\d*|[()|?]|[^\s\\*()|?]+")
 _MENTION = re.compile(rf"\b({HEAD}|{TAIL})\b")
 
@@ -34,7 +35,7 @@ _MENTION = re.compile(rf"\b({HEAD}|{TAIL})\b")
 def words(text: str) -> list[str]:
     """The words that patterns see, the same whichever parser runs."""
     text = fold(text)
-    return (_WORD if "n't" in text else _PLAIN_WORD).findall(text)
+    return (_PLAIN_WORD if text.isascii() and "n't" not in text else _WORD).findall(text)
 
 
 def mark(candidate: Candidate) -> list[str]:

@@ -40,8 +40,10 @@ class Links(NamedTuple):
         ]
 
 
-def link(sentences: Sequence[str], vectors: Floats, reader: Reader, cache: Cache) -> Links:
-    """Asks about nearest neighbours only. An empty sentence has no edges."""
+def link(
+    sentences: Sequence[str], vectors: Floats, reader: Reader, cache: Cache, most: int = NEIGHBOURS
+) -> Links:
+    """Asks about each one's `most` nearest neighbours. An empty sentence has no edges."""
     units = vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9)
     likeness = units @ units.T
     texts = np.unique(np.array(sentences, str), return_inverse=True)[1]
@@ -50,7 +52,7 @@ def link(sentences: Sequence[str], vectors: Floats, reader: Reader, cache: Cache
     nodes[:, : len(sentences)] = np.argsort(-likeness, 1, kind="stable")[:, :NEIGHBOURS]
     asked = [
         (node, place)
-        for (node, place), other in np.ndenumerate(nodes[:, : len(sentences)])
+        for (node, place), other in np.ndenumerate(nodes[:, : min(most, len(sentences))])
         if sentences[node] and sentences[int(other)] and texts[node] != texts[other]
     ]
     pairs = [(sentences[int(nodes[node, place])], sentences[node]) for node, place in asked]

@@ -61,7 +61,9 @@ class Material:
         bodies = matches @ sentences / matches.sum(1)[:, None]
         marked = [mark(candidate) for candidate in candidates]
         spoken = [graph.body_sentence([marked[row] for row in rows[:50]]) for rows in found.values()]
-        links = graph.link(spoken, bodies, reader, cache)
+        # Each edge costs a reading, and only the generator makes much of them.
+        most = 1 if pretrained.settings.generator == "none" else graph.NEIGHBOURS
+        links = graph.link(spoken, bodies, reader, cache, most)
         null = labels.index(null_label) if null_label in labels else None
         relations = [None if label == null_label else pretrained.relation(label) for label in labels]
         label_links = graph.link_labels(relations, reader, cache)

@@ -56,7 +56,7 @@ class _Layer(nn.Module):
         return layer.output(layer.intermediate(attended), attended), None
 
     def _by_head(self, tokens: Tensor) -> Tensor:
-        return tokens.unflatten(-1, (self.heads, -1)).transpose(-2, -3)
+        return torch.unflatten(tokens, -1, (self.heads, -1)).transpose(-2, -3)
 
 
 def _skewed(scores: Tensor) -> Tensor:

@@ -68,7 +68,7 @@ class Int8Linear(nn.Module):
         return outputs.view(*inputs.shape[:-1], -1)
 
 
-@njit(cache=True, fastmath={"contract", "nnan", "nsz"}, error_model="numpy")
+@njit(cache=True, fastmath={"contract", "nnan", "nsz"}, error_model="numpy")  # type: ignore[untyped-decorator]
 def _coded(tokens: Numbers, gain: Numbers, shift: Numbers) -> tuple[NDArray[np.uint8], Numbers]:
     """One pass over memory, where torch would make seven."""
     count, width = tokens.shape
@@ -87,7 +87,7 @@ def _coded(tokens: Numbers, gain: Numbers, shift: Numbers) -> tuple[NDArray[np.u
     return codes, steps
 
 
-@njit(cache=True, fastmath={"contract"})
+@njit(cache=True, fastmath={"contract"})  # type: ignore[untyped-decorator]
 def _restore(outputs: Numbers, steps: Numbers, scale: Numbers, bias: Numbers) -> None:
     for row in range(len(outputs)):
         step, output = steps[row], outputs[row]

@@ -12,7 +12,7 @@ import click
 from relmark.cli.console import note
 from relmark.cli.progress import showing_progress
 from relmark.engine.errors import InputError
-from relmark.job.bulk import collecting_rarely
+from relmark.job.bulk import collect_rarely_until_exit
 
 _SHARED_MODULES = {"asking", "console", "mln_export", "options", "progress", "views"}
 
@@ -30,8 +30,9 @@ class _Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        collect_rarely_until_exit()
         try:
-            with showing_progress(), collecting_rarely():
+            with showing_progress():
                 return super().invoke(ctx)
         except InputError as error:
             note(f"error: {error}")

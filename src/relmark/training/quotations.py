@@ -25,7 +25,9 @@ def without_quotations(learned: Program, problem: Problem) -> Program:
                     return True
         return False
 
-    return replace(learned, rules=tuple(rule for rule in learned.rules if not quotes(rule)))
+    return replace(
+        learned, rules=tuple(rule for rule in learned.rules if not (" " in rule.name and quotes(rule)))
+    )
 
 
 def _of_several_pairs(problem: Problem, predicate: str, position: int) -> set[str]:

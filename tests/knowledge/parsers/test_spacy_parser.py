@@ -2,7 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from relmark.knowledge.parsers import choose_parser
+from relmark.knowledge import cores
+from relmark.knowledge.cache import Cache
+from relmark.knowledge.parsers import cached_parses, choose_parser
 
 pytestmark = pytest.mark.usefixtures("needs_spacy")
 
@@ -41,7 +43,8 @@ def test_a_parse_does_not_depend_on_its_batch(parser):
     assert parser.parse(texts) == [parser.parse([text])[0] for text in texts]
 
 
-def test_several_processes_give_the_parses_of_one(parser, monkeypatch):
-    texts = [f"Ada Voss founded {number} firms in Norby." for number in range(1000)]
-    monkeypatch.setenv("OMP_NUM_THREADS", "2")
-    assert parser.parse(texts)[::50] == parser.parse(texts[::50])
+@pytest.mark.parametrize("forks", [True, False])
+def test_several_processes_give_the_parses_of_one(parser, two_cores, monkeypatch, forks):
+    texts = [f"Ada Voss founded {number} firms." for number in range(520)]
+    monkeypatch.setattr(cores, "CAN_FORK", forks)
+    assert cached_parses(parser, texts, Cache(None))[::50] == parser.parse(texts[::50])

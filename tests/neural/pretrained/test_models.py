@@ -9,6 +9,7 @@ import torch
 
 from relmark.engine.errors import InputError
 from relmark.knowledge.cache import Cache
+from relmark.knowledge.cores import on_all_cores
 from relmark.neural.pretrained import models
 from relmark.neural.pretrained.encoder import Encoder
 from relmark.neural.pretrained.int8 import Int8Linear
@@ -80,3 +81,11 @@ def test_pickled_weights_are_refused_with_a_way_out(settings, tmp_path):
 def test_an_encoder_is_no_entailment_model(settings):
     with pytest.raises(InputError, match="not trained for this use"):
         Reader(settings.encoder, "full").judge(PAIRS, Cache(None), "test")
+
+
+def test_workers_read_as_this_process_does(settings, two_cores):
+    pairs = [(f"Acme was set up by Ada in {year}.", "Ada founded Acme.") for year in range(1900, 1912)]
+    reader, alone = Reader(settings.entailment_model, "auto"), Cache(None)
+    batches = [pairs[start : start + 3] for start in range(0, 12, 3)]
+    shared = list(on_all_cores(lambda part: reader.judge(part, alone, "test").entails, batches))
+    assert np.array_equal(np.concatenate(shared), reader.judge(pairs, alone, "test").entails)

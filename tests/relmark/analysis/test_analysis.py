@@ -155,11 +155,12 @@ def test_questions_are_in_turn_doubtful_and_unlike_or_just_the_next():
     assert chosen[0] < 5 <= chosen[1] < 9 and chosen[2] < 9
 
 
-def test_every_second_question_is_about_what_all_labels_share():
-    shared, own = np.full((14, 1), 1.0), np.repeat(np.eye(3)[:, :2] * 5, [5, 5, 4], 0)
-    features = sparse.csr_array(np.hstack([shared * 2, own * np.resize([1, -1], (14, 1))]))
-    chosen = most_instructive(features, np.full(14, 0.5), np.arange(14), np.array([], int), 2)
-    assert chosen[0] < 10 <= chosen[1]
+def test_every_second_question_is_about_how_many_labels_are_true():
+    # The first two weights are far more doubtful, but each raises as many labels as it lowers.
+    rows = [[5, 0, 0], [-5, 0, 0]] * 3 + [[0, 5, 0], [0, -5, 0]] * 2 + [[0, 0, 2]] * 4
+    features = sparse.csr_array(np.array(rows, float))
+    chosen = most_instructive(features, np.full(14, 0.5), np.arange(14), np.array([], int), 3)
+    assert chosen[0] < 6 <= chosen[2] < 10 <= chosen[1]
 
 
 def test_review_keeps_each_verdict_and_never_asks_twice(project):

@@ -164,6 +164,19 @@ def test_entailment_is_spared_what_the_rules_have_decided(founders, here, asked)
     assert not any("spying" in candidate.text for candidate, _ in asked)
 
 
+@pytest.mark.parametrize(("frugal", "read"), [(True, False), (False, True)])
+def test_a_match_that_the_reader_would_hardly_turn_is_read_only_by_a_model_that_did_so(
+    founders, here, asked, frugal, read
+):
+    rules = ["default", here("r.mln", '-2 Match(c, "spying") => Label(c, r)')]
+    model = relmark.train(replace(founders, rules=rules)).model
+    assert model.plan.frugal
+    relmark.label(
+        Inputs(founders.corpus, cache="cold"), model=replace(model, plan=replace(model.plan, frugal=frugal))
+    )
+    assert any("spying" in candidate.text for candidate, _ in asked) is read
+
+
 def test_stored_decisions_still_open():
     stored = Path(__file__).parents[1] / "stored/decisions-1.jsonl"
     answers = [json.loads(line)["answer"] for line in stored.read_text().splitlines()]
