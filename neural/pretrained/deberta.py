@@ -39,7 +39,7 @@ class _Layer(nn.Module):
         self.heads = attention.num_attention_heads
         self.scale = (3 * attention.attention_head_size) ** -0.5
         self.keys, self.queries = (
-            (self._by_head(table) * self.scale).mT.contiguous()
+            nn.Buffer((self._by_head(table) * self.scale).mT.contiguous())
             for table in (attention.key_proj(by_distance.flip(0)), attention.query_proj(by_distance))
         )
 

@@ -12,7 +12,12 @@ _RARELY = 1_000_000, 20, 100
 def collect_rarely_until_exit() -> None:
     """For a command. Freeing everything at its end would take a tenth of its time."""
     gc.set_threshold(*_RARELY)
-    atexit.register(lambda: "torch" in sys.modules or gc.freeze())  # torch's bindings would report leaks
+    atexit.register(_leave_unfreed)
+
+
+def _leave_unfreed() -> None:
+    if "torch" not in sys.modules:  # whose bindings would report leaks
+        gc.freeze()
 
 
 @contextmanager
