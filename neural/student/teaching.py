@@ -37,6 +37,8 @@ def teach(
     )
     spared, unknown = unlabelled[:_ROWS_TO_CALIBRATE], np.sort(unlabelled[_ROWS_TO_CALIBRATE:])
     has_student = examples.given.any() and len(unknown) > count
+    if not settings.distilled:
+        unknown = at_most(_GUESSES_KEPT, unknown, np.random.default_rng(seed))
 
     def tuned(by: Pretrained, vectors: Encodings, lesson: Examples) -> TunedLayers | None:
         return TunedLayers.fit(by.encoder, by.settings.tuned_depth, vectors, lesson, exclusive, seed, cache)
@@ -56,8 +58,10 @@ def teach(
     logits = teacher.as_sure_as(earned, read, spared, exclusive).logits(read, unknown)
     opinion = elder.second_opinion([candidates[row] for row in unknown], teacher.labels, logits, cache)
     guesses = probabilities(_SHARPENING * (logits + _OPINION_WEIGHT * opinion), exclusive)
-    repeated = np.tile(np.arange(count), 1 + int(_GIVEN_SHARE * len(unknown) / count))
-    if not (layers := tuned(pretrained, encodings, examples.take(repeated).extended(unknown, guesses))):
+    if settings.distilled:  # else the teacher's layers serve: tuning on the guesses would add nothing
+        repeated = np.tile(np.arange(count), 1 + int(_GIVEN_SHARE * len(unknown) / count))
+        layers = tuned(pretrained, encodings, examples.take(repeated).extended(unknown, guesses))
+    if not layers:
         return SpanClassifier.fit(encodings, examples, groups, exclusive)
     room = int(np.clip(MOST_ROWS - count, 0, _GUESSES_KEPT))
     kept = at_most(room, np.arange(len(unknown)), np.random.default_rng(seed))
