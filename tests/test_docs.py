@@ -1,7 +1,9 @@
 """The manual says what the product does."""
 
+import os
 import re
 import runpy
+import shlex
 from dataclasses import fields, replace
 from pathlib import Path
 
@@ -36,6 +38,35 @@ def test_the_python_examples_run(example, here):
 def test_the_examples_of_extraction_run(example, here, capsys):
     run_python(page("docs/extraction.md"), here)
     assert "founders" in capsys.readouterr().out
+
+
+def test_snorkel_s_users_can_keep_their_functions(example, here, capsys):
+    run_python(page("docs/snorkel.md"), here)
+    assert "founders" in capsys.readouterr().out
+
+
+def test_the_tutorial_prints_what_it_shows(example, cli, needs_spacy):
+    def shape(line):
+        return re.sub(r"\d+", "0", " ".join(line.split())) if rounded else " ".join(line.split())
+
+    rounded, steps = (
+        True,
+        re.findall(r"(?s)(?:`([^`\s]+)`[^`]*)?\n```(\w+)\n(.*?)\n```", page("docs/tutorial.md")),
+    )
+    assert len(steps) > 10
+    for file, language, text in steps:
+        if language != "console":
+            with Path(file).open("a") as added:
+                added.write(text + "\n")
+            continue
+        for command, *shown in (step.splitlines() for step in text.split("$ ")[1:]):
+            program, *words = shlex.split(command)
+            if program == "cd":
+                os.chdir(*words)
+                rounded = False  # no model runs from here on
+            else:
+                printed = cli(*words).output.splitlines()
+                assert {*map(shape, shown)} <= {*map(shape, printed)}, command
 
 
 def test_the_engines_example_runs(here, capsys):

@@ -35,7 +35,7 @@ class _Display(logging.Handler):
             self._task, self._due, self._announced = task, now + _QUIET_SECONDS, False
         if sys.stderr.isatty():
             self._draw(task, done, total, finished)
-        elif now >= self._due or (finished and self._announced):
+        elif self._announced if finished else now >= self._due:
             note(f"{task}: {done:,}" + (f" of {total:,}" if total else ""))
             self._due, self._announced = now + _LINE_SECONDS, not finished
 
