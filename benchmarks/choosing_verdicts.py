@@ -57,7 +57,7 @@ def trial(data, inputs, verdicts, seed):
 
 
 def main():
-    args = arguments(__doc__, seeds=10)
+    args = arguments(__doc__, seeds=6)
     tasks, table = Tasks(args.data, neural=False), []
     for name, gold in GOLD.items():
         verdicts = read_rows(args.data / name / gold)
