@@ -29,7 +29,7 @@ _LEAST_PAIRS = 4  # of entities, in whose matches a word must recur
 _LEAST_LIFT, _MOST_LIFT = 0.5, 2.0  # log of how many times commoner it is there
 _SHORT = 8  # words between the mentions; of more, only those beside them count
 
-ATTESTED, OFTEN_TIGHT, RECURRING_WORD = PREDICATES = tuple(
+PREDICATES = tuple(
     Predicate(name, _BY_RELATION, description, real_valued=True)
     for name, description in {
         "Attested": "For a fact: from 0 to 1, as the corpus has more matches of its relation.",

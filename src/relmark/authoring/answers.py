@@ -6,7 +6,8 @@ from pathlib import Path
 
 from relmark.engine.errors import InputError, Location
 from relmark.engine.files.disk import read_text
-from relmark.job.decisions import append_rows, decision_row, remove_rows
+from relmark.job.answer_files import append_rows, remove_rows
+from relmark.job.decisions import decision_row
 from relmark.job.inputs import Inputs, given, paths_in
 from relmark.job.judgements import CORRECTION
 from relmark.job.outputs import guard

@@ -17,8 +17,8 @@ from relmark.analysis.sampling import UNPROPOSED, Calibration, Estimate, Sample
 from relmark.analysis.tallies import UNKNOWN, turns
 from relmark.engine.errors import InputError, Location
 from relmark.engine.files.disk import atomic, read_text, write_text
+from relmark.job.answer_files import append_rows
 from relmark.job.audit_answers import FILE, read_audit
-from relmark.job.decisions import append_rows
 from relmark.job.outputs import guard
 from relmark.knowledge.entities.places import hashed, row_key
 from relmark.knowledge.text.records import spans_of

@@ -15,7 +15,7 @@ import orjson
 import requests
 
 from relmark.engine.errors import InputError
-from relmark.job.decisions import append_rows
+from relmark.job.answer_files import append_rows
 from relmark.job.inputs import Inputs
 from relmark.job.model_answers import FILE, answer_row, read_model_answers
 from relmark.job.outputs import guard

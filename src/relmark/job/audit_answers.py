@@ -1,12 +1,9 @@
 """An audit's answers. They are rows of verdicts, in a file of their own that no run learns from."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import orjson
-
-from relmark.engine.errors import InputError, Location
-from relmark.engine.files.disk import read_text
+from relmark.job.answer_files import read_rows
 from relmark.knowledge.entities.places import row_key
 
 FILE = "audit.jsonl"
@@ -26,16 +23,12 @@ class AuditAnswer(NamedTuple):
 
 
 def read_audit(path: Path) -> list[AuditAnswer]:
-    answers = []
-    for number, line in enumerate(read_text(path).split("\n") if path.exists() else (), 1):
-        try:
-            if line.strip():
-                row = orjson.loads(line)
-                said = row["relation"], row["correct"], row["audit"]["probability"], row["audit"]["accepted"]
-                if not all(map(isinstance, said, (str, bool, float | int | None, bool), strict=True)):
-                    raise TypeError
-                answers.append(AuditAnswer(row_key(row), *said))
-        except LookupError, TypeError, ValueError:
-            hint = "Only what an audit asked is a random sample. Delete the line, or name another file."
-            raise InputError("this is not an audit's answer", Location(str(path), number), hint) from None
-    return answers
+    hint = "Only what an audit asked is a random sample. Delete the line, or name another file."
+    return list(read_rows(path, _answer, "an audit's answer", hint))
+
+
+def _answer(row: Any) -> AuditAnswer:
+    said = row["relation"], row["correct"], row["audit"]["probability"], row["audit"]["accepted"]
+    if not all(map(isinstance, said, (str, bool, float | int | None, bool), strict=True)):
+        raise TypeError
+    return AuditAnswer(row_key(row), *said)

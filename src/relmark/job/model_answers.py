@@ -4,10 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import orjson
-
-from relmark.engine.errors import InputError, Location
-from relmark.engine.files.disk import read_text
+from relmark.job.answer_files import read_rows
 from relmark.knowledge.entities.places import row_key
 from relmark.knowledge.evidence.source import Batch, EvidenceSource
 from relmark.knowledge.predicates.definition import Predicate
@@ -42,17 +39,14 @@ def answer_row(
 
 
 def read_model_answers(path: str | Path | None) -> Said:
-    said: Said = {}
-    for number, line in enumerate(
-        read_text(Path(path)).split("\n") if path and Path(path).exists() else (), 1
+    return dict(
+        read_rows(path, _said, "a model's answer", "The file is written by `relmark review --judge`.")
+    )
+
+
+def _said(row: Any) -> tuple[tuple[int, str], bool | None]:
+    if row["format"] != FORMAT or not (
+        isinstance(row["answer"], bool | None) and isinstance(row["asked"], str)
     ):
-        try:
-            if line.strip():
-                row = orjson.loads(line)
-                if row["format"] != FORMAT or not isinstance(row["answer"], bool | None):
-                    raise ValueError
-                said[row_key(row), row["asked"]] = row["answer"]
-        except LookupError, TypeError, ValueError:
-            hint = "The file is written by `relmark review --judge`."
-            raise InputError("this is not a model's answer", Location(str(path), number), hint) from None
-    return said
+        raise ValueError
+    return (row_key(row), row["asked"]), row["answer"]

@@ -137,6 +137,15 @@ def test_a_stored_model_of_each_format_still_gives_its_labels(name):
     assert (worst < 0.25 and max(rest) < 0.1) if "neural" in name else worst <= 1e-4
 
 
+def test_a_stored_student_still_finds_its_facts():
+    name = "neural-model-with-student-2"
+    expected = map(json.loads, (STORED / f"{name}.facts.jsonl").read_text().splitlines())
+    found = relmark.extract(Inputs(STORED / "corpus.txt"), model=STORED / name).rows()
+    assert [(r["h"], r["relation"], r["t"], pytest.approx(r["probability"], abs=0.05)) for r in expected] == [
+        (r["h"], r["relation"], r["t"], r["probability"]) for r in found
+    ]
+
+
 def test_an_examples_label_is_not_proposed_to_learning_for_being_true(row):
     """The classifier never proposes c. Learning from the examples of c would teach that low scores win."""
     examples = [row(f"[A{i}] met {{B{i}}}", relation="abc"[i % 2 * 2]) for i in range(20)]
