@@ -162,7 +162,10 @@ def formula_texts(
 
 
 def database_text(database: Database, program: Program) -> str:
-    lines = [f"{name} = {{{', '.join(map(str, values))}}}" for name, values in database.domains.items()]
+    lines = [
+        f"{name} = {{{', '.join(constant_text(database.quoted, each.value) for each in constants)}}}"
+        for name, constants in database.domains.items()
+    ]
     for predicate in sorted({*database.facts, *database.unknown}):
         arguments = range(len(program.declarations[predicate].types))
         known: list[str] = []

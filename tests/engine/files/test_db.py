@@ -4,6 +4,7 @@ import pytest
 from relmark.engine import (
     Database,
     InputError,
+    database_text,
     ground,
     infer,
     parse_database,
@@ -60,3 +61,8 @@ def test_all_faults_come_at_once():
     }
     assert sorted(fault.location.line for fault in caught.value.faults) == list(expected)
     assert all(expected[fault.location.line] in str(fault) for fault in caught.value.faults)
+
+
+def test_a_constant_is_spelt_alike_in_a_domain_and_in_an_atom():
+    program, text = parse_program("Smokes(person)"), 'person = {ann, "Bo"}\nSmokes(ann)\nSmokes("Bo")\n'
+    assert database_text(parse_database(text, program)[0], program) == text
