@@ -1,4 +1,7 @@
-"""The rule author's loop: from saving one changed rule to new weights, labels and the diff."""
+"""The rule author's loop: from saving one changed rule to new weights, labels and the diff.
+
+With models, a few `--distinct` candidates many times over keep their first pass short.
+"""
 
 import json
 import random
@@ -7,9 +10,11 @@ import subprocess
 import tempfile
 import time
 from collections import Counter
+from functools import partial
+from itertools import cycle
 from pathlib import Path
 
-from harness import arguments, print_table, relmark_command, timed
+from harness import arguments, print_table, relmark_command, timed, write_rows
 from synthetic import write_job
 
 
@@ -25,10 +30,24 @@ def keyword_rules(rows, relations, count):
 
 
 def main():
-    args = arguments(__doc__, rows=100_000, rules=200, edits=5, parser="none", neural="no", folder="")
+    args = arguments(
+        __doc__,
+        rows=100_000,
+        rules=200,
+        edits=5,
+        parser="none",
+        neural="no",
+        folder="",
+        release="",
+        distinct=100_000,
+    )
+    command = partial(relmark_command, release=args.release)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(args.folder or scratch)
-        rows = write_job(args.data, folder, args.rows, args.rows // 2, raw=False)
+        rows = write_job(args.data, folder, args.distinct, args.distinct // 2, raw=False)
+        write_rows(
+            folder / "corpus.jsonl", (row | {"id": str(n)} for n, row in zip(range(args.rows), cycle(rows)))
+        )
         relations = sorted({line.split("\t")[1] for line in (folder / "kb.tsv").read_text().splitlines()[1:]})
         rules = keyword_rules(rows, relations, args.rules + 2 * args.edits)
         rules, spare = rules[: args.rules], rules[args.rules :]
@@ -44,16 +63,15 @@ def main():
             f'parser = "{args.parser}"\nneural = {json.dumps(args.neural == "yes")}\ncache = "cache"\n'
         )
         results = {
-            "first run, cold cache": [timed(relmark_command("label"), folder).seconds],
+            "first run, cold cache": [timed(command("label"), folder).seconds],
             "label --diff": [],
         }
         for _ in range(args.edits):
             save(spare.pop())
-            results["label --diff"].append(timed(relmark_command("label", "--diff"), folder).seconds)
+            results["label --diff"].append(timed(command("label", "--diff"), folder).seconds)
 
-        command = relmark_command("watch", "--json")
         with subprocess.Popen(
-            command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+            command("watch", "--json"), cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
         ) as watcher:
             watcher.stdout.readline()
             results["under watch"] = []
@@ -64,7 +82,7 @@ def main():
                 results["under watch"].append(time.perf_counter() - start)
             watcher.terminate()
         for words in (["explain", str(args.rows // 2)], ["--help"]):
-            results[words[0]] = [timed(relmark_command(*words), folder).seconds for _ in range(args.edits)]
+            results[words[0]] = [timed(command(*words), folder).seconds for _ in range(args.edits)]
     print_table(
         [{"step": k, "median seconds": statistics.median(v), "slowest": max(v)} for k, v in results.items()]
     )

@@ -53,9 +53,15 @@ class Timing:
     megabytes: float
     output: str
 
+    def figures(self):
+        return {"seconds": self.seconds, "CPU seconds": self.cpu_seconds, "megabytes": self.megabytes}
 
-def relmark_command(*words):
-    return [sys.executable, "-m", "relmark", *map(str, words)]
+
+def relmark_command(*words, release="", cores=0):
+    """`release` is a checkout to run in place of the installed code."""
+    settings = [f"PYTHONPATH={Path(release).resolve() / 'src'}"] * bool(release)
+    settings += [f"OMP_NUM_THREADS={cores}"] * bool(cores)
+    return ["env", *settings, sys.executable, "-m", "relmark", *map(str, words)]
 
 
 def timed(command, cwd=None):
