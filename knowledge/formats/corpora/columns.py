@@ -1,6 +1,7 @@
 """Tables with named columns: CSV, TSV, Parquet, data frames, and flat JSON rows."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
@@ -102,7 +103,7 @@ def table_rows(file: File | Sheet) -> Iterator[Row]:
             "Name the columns in a first row: text, and for candidates head and tail. Or use --format text."
         )
         raise InputError("no column is named text or sentence", table.place, hint)
-    if twice := [name for name in table.columns if name and table.columns.count(name) > 1]:
+    if twice := [name for name, count in Counter(table.columns).items() if name and count > 1]:
         raise InputError(f"two columns are named {twice[0]}", table.place, "Rename or remove one.")
     for line, cells, raw in table.rows:
         if isinstance(cells, InputError):

@@ -10,7 +10,7 @@ from relmark.knowledge.formats.corpora.pubtator_ids import split_ids
 from relmark.knowledge.text.records import Annotations, Record, Reference
 from relmark.knowledge.text.sentences import split_sentences
 
-_BREAK = re.compile(r"[\0\t-\r\x1c-\x1e\x85\u2028\u2029]")
+_BREAK = re.compile(r"[\t-\r\x1c-\x1e\x85\u2028\u2029]")
 
 
 def write(job: Export, stream: IO[bytes]) -> None:
@@ -35,7 +35,7 @@ def _lines(document: Record) -> Iterator[str]:
         for cell in [composite] if split_ids(composite) == found else found:
             yield f"{id}\t{start}\t{end}\t{text[start:end]}\t{_flat(kind) or UNTYPED}\t{cell}"
     for head, relation, tail in dict.fromkeys(fact[:3] for fact in marks.facts or ()):
-        yield f"{id}\t{_flat(relation).strip() or '_'}\t{concepts[head]}\t{concepts[tail]}"
+        yield f"{id}\t{_flat(relation)}\t{concepts[head]}\t{concepts[tail]}"
 
 
 def _concepts(marks: Annotations) -> list[str]:
@@ -54,4 +54,4 @@ def _one_id(id: str) -> str:
 
 def _flat(text: str) -> str:
     """On one line and of the same length, so that offsets hold."""
-    return _BREAK.sub(" ", text)
+    return _BREAK.sub(" ", text).replace("\0", "\ufffd")

@@ -206,3 +206,9 @@ def test_a_folder_is_written_whole_and_spares_what_is_not_its_own(here, row):
     with pytest.raises(InputError, match="leaves the folder"):
         export(rows, "brat", Path("out"))
     assert [path.name for path in Path("out").iterdir()] == ["link"]
+
+
+def test_pubtator_reads_back_where_a_mention_ends_in_a_nul(here, row):
+    export(here("l.jsonl", [row("{Ida} founded [Kelp \0]", relation="r\0")]), "pubtator", Path("out.txt"))
+    (document,) = read_records(Path("out.txt"))
+    assert [fact.relation for fact in document.annotations.facts] == ["r\ufffd"]
