@@ -33,10 +33,16 @@ def chosen_by_review(inputs, pool):
     """Asks in batches, as the command does, among the labels that the simulated reviewer can answer."""
     answers, asked = {place(row, row["relation"]): row for row in pool}, []
     project = relmark.LiveProject(replace(inputs, corpus=as_corpus(pool)))
+    count = 3 * STEP
     while len(asked) < max(SHOWN):
-        found = (answers.get(place(q.row, q.relation)) for q in relmark.questions(project, 3 * STEP))
-        project.add_verdicts(batch := [row for row in found if row][:STEP])
-        asked += batch
+        questions = relmark.questions(project, count)
+        known = [row for q in questions if (row := answers.get(place(q.row, q.relation)))]
+        if len(known) < STEP:  # those that it cannot answer keep coming back
+            assert len(questions) == count, "the questions ran out"
+            count *= 2
+        else:
+            project.add_verdicts(known[:STEP])
+            asked += known[:STEP]
     return asked
 
 
@@ -58,14 +64,15 @@ def trial(data, inputs, verdicts, seed):
 
 def main():
     args = arguments(__doc__, seeds=6)
-    tasks, table = Tasks(args.data, neural=False), []
+    tasks = Tasks(args.data, neural=False)
     for name, gold in GOLD.items():
         verdicts = read_rows(args.data / name / gold)
         trials = [trial(args.data, tasks.inputs(name), verdicts, seed) for seed in range(args.seeds)]
+        table = []
         for choice in ("review", "random"):
             means = map(mean, zip(*(each[choice] for each in trials), strict=True))
             table.append({"task": name, "chosen by": choice} | dict(zip(map(str, SHOWN), means, strict=True)))
-    print_table(table)
+        print_table(table)
 
 
 if __name__ == "__main__":
