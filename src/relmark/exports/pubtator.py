@@ -35,7 +35,8 @@ def _lines(document: Record) -> Iterator[str]:
         for cell in [composite] if split_ids(composite) == found else found:
             yield f"{id}\t{start}\t{end}\t{text[start:end]}\t{_flat(kind) or UNTYPED}\t{cell}"
     for head, relation, tail in dict.fromkeys(fact[:3] for fact in marks.facts or ()):
-        yield f"{id}\t{_flat(relation)}\t{concepts[head]}\t{concepts[tail]}"
+        name = "_" * relation.isdigit() + _flat(relation)  # or the line could be read as a mention's
+        yield f"{id}\t{name}\t{concepts[head]}\t{concepts[tail]}"
 
 
 def _concepts(marks: Annotations) -> list[str]:

@@ -208,7 +208,8 @@ def test_a_folder_is_written_whole_and_spares_what_is_not_its_own(here, row):
     assert [path.name for path in Path("out").iterdir()] == ["link"]
 
 
-def test_pubtator_reads_back_where_a_mention_ends_in_a_nul(here, row):
-    export(here("l.jsonl", [row("{Ida} founded [Kelp \0]", relation="r\0")]), "pubtator", Path("out.txt"))
+@pytest.mark.parametrize(("relation", "written"), [("r\0", "r\ufffd"), ("7", "_7")])
+def test_pubtator_reads_back_despite_nuls_and_numbers(here, row, relation, written):
+    export(here("l.jsonl", [row("{Ida} founded [Kelp \0]", relation=relation)]), "pubtator", Path("out.txt"))
     (document,) = read_records(Path("out.txt"))
-    assert [fact.relation for fact in document.annotations.facts] == ["r\ufffd"]
+    assert [fact.relation for fact in document.annotations.facts] == [written]
