@@ -112,6 +112,7 @@ class Cache:
         if self.folder and entries:
             rows = ((key, zlib.crc32(value, zlib.crc32(key)), value) for key, value in entries.items())
             with self._open(shard) as store, store:
+                store.execute("PRAGMA synchronous = OFF")  # what a power cut damages is computed again
                 store.execute(_CREATE)
                 store.executemany("INSERT OR REPLACE INTO entry VALUES (?, ?, ?)", rows)
 
@@ -140,7 +141,6 @@ class Cache:
             self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)  # entries hold the user's text
             _make_private(path)  # the folder may be an older one, which others can read
             with closing(sqlite3.connect(path, timeout=_BUSY_SECONDS)) as store:
-                store.execute("PRAGMA synchronous = OFF")  # what a power cut damages is computed again
                 yield store
         except (sqlite3.Error, OSError) as error:
             if getattr(error, "sqlite_errorcode", -1) & 0xFF in _DAMAGED:

@@ -12,6 +12,7 @@ import sys
 import threading
 import time
 import warnings
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain, islice
@@ -19,7 +20,6 @@ from logging.handlers import BufferingHandler
 from operator import length_hint
 from typing import Any
 
-from relmark.engine.errors import InputError
 from relmark.knowledge.progress import log
 
 CAN_FORK = sys.platform == "linux"  # the system libraries of macOS do not survive it
@@ -62,12 +62,14 @@ def on_all_cores[Item, Result](
 
 
 def _may_fork() -> bool:
-    """A GPU serves the process that opened it. A server's other threads may hold locks."""
+    """A GPU serves the process that opened it. A server's other threads may hold locks, as gRPC's do."""
     import multiprocessing
 
-    torch, in_main = sys.modules.get("torch"), threading.current_thread() is threading.main_thread()
-    barred = multiprocessing.current_process().daemon or (torch and torch.cuda.is_available())
-    return CAN_FORK and in_main and not barred
+    if not CAN_FORK or threading.current_thread() is not threading.main_thread():
+        return False
+    if multiprocessing.current_process().daemon or "ray" in sys.modules or "grpc" in sys.modules:
+        return False
+    return not ((torch := sys.modules.get("torch")) and torch.cuda.is_available())
 
 
 def _forked[Item, Result](
@@ -76,23 +78,30 @@ def _forked[Item, Result](
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
     from multiprocessing import get_context
 
-    if len(first := list(islice(items, cores))) < 2:
-        yield from map(work, first)
-        return
-    with ProcessPoolExecutor(len(first), get_context("fork"), partial(_begin, work)) as pool:
-        try:
-            with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-                pool.submit(int)  # forks. The thread that Python warns of only draws a progress bar
-            for result, said in pool.map(_do, chain(first, items), buffersize=len(first) + 1):
-                for record in said:
-                    log.handle(record)
-                yield result
-        except BrokenProcessPool:
-            hint = "The machine may be short of memory: set OMP_NUM_THREADS to use fewer cores."
-            raise InputError("a worker process was killed", hint=hint) from None
-        except BaseException:
-            pool.kill_workers()
-            raise
+    owed = deque(islice(items, cores))
+
+    def sent() -> Iterator[Item]:
+        yield from list(owed)
+        for item in items:
+            owed.append(item)
+            yield item
+
+    if (workers := len(owed)) > 1:
+        with ProcessPoolExecutor(workers, get_context("fork"), partial(_begin, work)) as pool:
+            try:
+                with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+                    pool.submit(int)  # forks. The thread that Python warns of only draws a progress bar
+                for result, said in pool.map(_do, sent(), buffersize=workers + 1):
+                    owed.popleft()
+                    for record in said:
+                        log.handle(record)
+                    yield result
+            except BrokenProcessPool:
+                log.warning("A worker process died, perhaps short of memory. This step goes on with one core")
+            except BaseException:
+                pool.kill_workers()
+                raise
+    yield from map(work, chain(owed, items))
 
 
 def _begin(work: Callable[[Any], Any]) -> None:

@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -14,6 +15,17 @@ from relmark.cli import main
 from relmark.knowledge import cores
 
 EXAMPLE = Path(__file__).parent.parent / "example"
+RAY_HAS_RUN = pytest.StashKey[bool]()
+
+
+def pytest_collection_modifyitems(items):
+    """A process in which Ray has run cannot fork safely, so its tests come last."""
+    items.sort(key=lambda item: item.path.name == "test_cluster.py")
+
+
+def pytest_runtest_setup(item):
+    if item.path.name == "test_cluster.py":
+        item.config.stash[RAY_HAS_RUN] = True
 
 
 @pytest.fixture(autouse=True)
@@ -41,9 +53,11 @@ def needs_spacy(require):
 
 
 @pytest.fixture
-def two_cores(monkeypatch):
+def two_cores(monkeypatch, request):
     """Work of any size is shared between two workers."""
-    if not cores._may_fork():
+    for name in ("ray", "grpc"):  # other tests import them, which alone does no harm
+        monkeypatch.delitem(sys.modules, name, raising=False)
+    if request.config.stash.get(RAY_HAS_RUN, False) or not cores._may_fork():
         pytest.skip("this process cannot fork")
     monkeypatch.setenv("OMP_NUM_THREADS", "2")
     monkeypatch.setattr(cores, "_WORTH_SHARING", 0)

@@ -61,9 +61,18 @@ def test_a_worker_s_warning_and_its_fault_arrive_whole(caplog):
     assert caplog.messages == [f"item {item}" for item in range(5)]
 
 
-def test_a_killed_worker_is_an_error_and_no_hang():
-    with pytest.raises(InputError, match="was killed"):
-        list(on_all_cores(lambda item: item == 3 and os.kill(os.getpid(), signal.SIGKILL), range(9)))
+@pytest.mark.parametrize("fatal", [1, 3, 8])
+def test_a_killed_worker_s_items_are_done_here(fatal, caplog):
+    def work(item, home=os.getpid()):  # noqa: B008
+        return os.kill(os.getpid(), signal.SIGKILL) if item == fatal and os.getpid() != home else item
+
+    assert list(on_all_cores(work, range(9))) == list(range(9))
+    assert "worker process died" in caplog.text
+
+
+def test_a_process_that_has_ray_does_not_fork(monkeypatch):
+    monkeypatch.setitem(sys.modules, "ray", sys)
+    assert set(on_all_cores(lambda _: os.getpid(), range(4))) == {os.getpid()}
 
 
 def test_workers_end_when_their_run_is_killed():
