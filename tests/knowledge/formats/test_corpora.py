@@ -246,6 +246,7 @@ def test_a_table_of_raw_text_keeps_its_columns(save):
         ("Bo left.\nContent\nHe came back.\n", "x.csv", "may be a header"),
         ("Bo <b>left</b>.<br />He came back.\n", "x.txt", "full of HTML tags"),
         ("text,Text\na,b\n", "x.csv", "two columns"),
+        pytest.param("text" + ",a" * 30_000 + "\nb\n", "x.csv", "two columns", id="30,000 columns"),
         ("text,head,tial\nAda left,Ada,left\n", "x.csv", "tail has neither"),
         ("{'text': 'Ada'}\n", "x.txt", "double quotes"),
         ({"words": "Ada"}, "x.json", "no column is named text"),
