@@ -44,7 +44,8 @@ def main():
     command = partial(relmark_command, release=args.release)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(args.folder or scratch)
-        rows = write_job(args.data, folder, args.distinct, args.distinct // 2, raw=False)
+        distinct = min(args.distinct, args.rows)
+        rows = write_job(args.data, folder, distinct, distinct // 2, raw=False)
         write_rows(
             folder / "corpus.jsonl", (row | {"id": str(n)} for n, row in zip(range(args.rows), cycle(rows)))
         )
